@@ -1,0 +1,1 @@
+"""The `budwood` command: one thin module for each subcommand."""

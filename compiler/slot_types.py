@@ -1,0 +1,72 @@
+"""The one stored form of each type of slot.
+
+A number is an int or a float, a flag a bool, a date "2027-01-08" and a time "19:30". A user may
+also give `dontcare` for any slot, and for a number a bound: "<50", "<=50", ">4", ">=4" or "30..50".
+"""
+
+import math
+import re
+from datetime import date
+from typing import Literal
+
+from budwood.dsl.values import Value, fold
+
+SlotType = Literal["text", "number", "flag", "date", "time", "verbatim"]
+
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_BOUND = re.compile(
+    rf"(?P<op>[<>]=?)(?P<limit>{_NUMBER})|(?P<low>{_NUMBER})\.\.(?P<high>{_NUMBER})"
+)
+_TIME = re.compile(r"(\d{1,2})(?:[:.](\d\d)(?::00)?)? ?(am|pm)?")
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "是", "有"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "否", "无"), False
+)
+
+
+def coerce(value: Value, slot_type: SlotType) -> Value | None:
+    """The stored form of a plain value, or None if it is not of that type."""
+    text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+    try:
+        match slot_type:
+            case "number":
+                return _number(text)
+            case "flag":
+                return _FLAGS.get(fold(text))
+            case "date":
+                return date.fromisoformat(text).isoformat()
+            case "time":
+                return _time(fold(text))
+            case _:
+                return text or None
+    except ValueError:
+        return None
+
+
+def interval(value: Value) -> tuple[float, float] | None:
+    """The least and greatest numbers that a bound admits, or None if the value is no bound."""
+    bound = _BOUND.fullmatch(value) if isinstance(value, str) else None
+    if bound is None:
+        return None
+    if not bound["op"]:
+        return float(bound["low"]), float(bound["high"])
+    limit = float(bound["limit"])
+    far = -math.inf if bound["op"].startswith("<") else math.inf
+    near = limit if bound["op"].endswith("=") else math.nextafter(limit, far)
+    return min(near, far), max(near, far)
+
+
+def _number(text: str) -> int | float | None:
+    number = float(text)
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def _time(text: str) -> str | None:
+    found = _TIME.fullmatch(text)
+    if found is None or not (found[2] or found[3]):
+        return None
+    hour, minute = int(found[1]), int(found[2] or 0)
+    if found[3] and 1 <= hour <= 12:
+        hour = hour % 12 + (12 if found[3] == "pm" else 0)
+    return f"{hour:02}:{minute:02}" if hour < 24 and minute < 60 else None

@@ -1,0 +1,1 @@
+"""The .dm language: text to syntax tree."""

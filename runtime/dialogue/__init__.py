@@ -1,0 +1,1 @@
+"""One turn of a conversation, from acts to actions and a reply."""

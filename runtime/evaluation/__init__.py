@@ -1,0 +1,1 @@
+"""Measuring a model: on logs, on scripts and against another model."""

@@ -1,0 +1,1 @@
+"""Training, extending and going on learning."""

@@ -1,0 +1,1 @@
+"""What Budwood stores: acts, logs, networks and the .bud file."""

@@ -1,0 +1,1 @@
+"""Conversations over HTTP, and the stores that keep them."""
