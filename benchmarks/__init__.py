@@ -1,0 +1,1 @@
+"""The measurements behind docs/figures. Run one with `python -m benchmarks.NAME`."""
