@@ -172,8 +172,8 @@ def _json_lines(path: Path, file: TextIO) -> Iterator[tuple[int, object]]:
 def _read_json(path: Path, file: TextIO, table: str | None) -> Sheet:
     rows = _parse_json(path, file.read())
     if isinstance(rows, dict):
-        if lists := [name for name, value in rows.items() if isinstance(value, list)]:
-            rows = rows[_choose_table(path, table, lists)]
+        lists = [name for name, value in rows.items() if isinstance(value, list)]
+        rows = rows[_choose_table(path, table, lists)] if lists else None
     if not isinstance(rows, list):
         raise InputError(path, "expected a list with one {...} object for each row")
     return _from_objects(path, enumerate(rows, 1), numbered=False)

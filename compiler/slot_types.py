@@ -17,9 +17,9 @@ _NUMBER = r"-?\d+(?:\.\d+)?"
 _BOUND = re.compile(
     rf"(?P<op>[<>]=?)(?P<limit>{_NUMBER})|(?P<low>{_NUMBER})\.\.(?P<high>{_NUMBER})"
 )
-_TIME = re.compile(r"(\d{1,2})(?:[:.](\d\d)(?::00)?)? ?(am|pm)?")
-_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "是", "有"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "否", "无"), False
+_TIME = re.compile(r"(\d{1,2})(?:[:.h](\d\d)(?::[0-5]\d(?:\.\d+)?)?)? ?(?:([ap])\.?m\.?)?")
+_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "是", "有"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0", "否", "无"), False
 )
 
 
@@ -57,8 +57,10 @@ def interval(value: Value) -> tuple[float, float] | None:
 
 def _number(text: str) -> int | float | None:
     number = float(text)
-    if not math.isfinite(number):
+    if not math.isfinite(number) or "_" in text:
         return None
+    if text.isdecimal() and int(text) < 2**63:  # a float would round a long id
+        return int(text)
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
@@ -68,5 +70,7 @@ def _time(text: str) -> str | None:
         return None
     hour, minute = int(found[1]), int(found[2] or 0)
     if found[3] and 1 <= hour <= 12:
-        hour = hour % 12 + (12 if found[3] == "pm" else 0)
+        hour = hour % 12 + (12 if found[3] == "p" else 0)
+    if (hour, minute) == (24, 0):  # as closing times are written
+        hour = 0
     return f"{hour:02}:{minute:02}" if hour < 24 and minute < 60 else None

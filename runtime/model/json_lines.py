@@ -84,4 +84,5 @@ def _explain(error: Exception, line: bytes) -> str:
         cause = re.sub(r" - at `\$\.?", " at `", str(error))
         return cause.replace("Object missing required", "missing").replace("Expected", "expected")
     detail = str(error).removeprefix("JSON is malformed: ")
-    return f"the line is not valid JSON: {detail.replace('Input data was truncated', 'it is cut short')}"
+    detail = detail.replace("Input data was truncated", "it is cut short")
+    return f"the line is not valid JSON: {detail}"
