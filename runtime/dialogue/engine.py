@@ -1,0 +1,247 @@
+"""One turn of dialogue, without the network.
+
+Serving, simulation, replay and training all take a turn in the same two steps, so that whoever
+chooses the action (a network, a batch of them, a teacher or a log) stands between:
+
+    turn = engine.observe(state, hypotheses)
+    response = engine.respond(state, turn, choice)    # a choice from turn.allowed, if turn.is_open
+"""
+
+from collections.abc import Sequence
+
+from budwood.compiler.program import Program, Rule
+from budwood.compiler.table import Table
+from budwood.dsl.values import DONTCARE, Value
+from budwood.runtime.dialogue import tasks
+from budwood.runtime.dialogue.calls import Caller, pretend
+from budwood.runtime.dialogue.conditions import user_names
+from budwood.runtime.dialogue.features import add_state_features, system_feature
+from budwood.runtime.dialogue.guards import Guards
+from budwood.runtime.dialogue.planning import Planner
+from budwood.runtime.dialogue.replies import Voice
+from budwood.runtime.dialogue.response import Response, put_on_offer
+from budwood.runtime.dialogue.rules import Rules
+from budwood.runtime.dialogue.search import Index, LiveSearch, Search
+from budwood.runtime.dialogue.state import QUESTIONS, State, Turn
+from budwood.runtime.dialogue.tracker import forget, track
+from budwood.runtime.dialogue.vocabulary import Vocabulary
+from budwood.runtime.model.acts import Action, Hypothesis
+
+_MOST_REJECTED = 100
+
+
+class Engine:
+    """Holds no conversation's state, so it can be shared between threads."""
+
+    def __init__(self, program: Program, table: Table | None, search: Search | None = None) -> None:
+        self.program = program
+        self.voice = Voice(program)
+        self._informable = {slot.name for slot in program.slots.values() if slot.informable}
+        self._given = {slot.name for slot in program.slots.values() if slot.given}
+        entities = program.entities
+        self._key = entities.key if entities else None
+        self.index = None
+        if entities and table is not None:
+            self.index = Index(table, entities, self._informable & table.columns.keys())
+        self._source = LiveSearch(search, program, entities) if search and entities else self.index
+        self.is_live = search is not None
+        self.vocabulary = Vocabulary(program, self.index)
+        self._guards = Guards(program)
+        self._planner = Planner(program, Rules(program, self._guards))
+        # A conversation remembers a value that it has heard only if a condition can ask.
+        self._recalled = {
+            name
+            for rule in (*program.guards, *program.rules, *program.advice)
+            for facts in rule.when
+            for fact in facts
+            if fact.kind == "earlier user"
+            for name in user_names(fact)
+        }
+
+    def open(self, state: State, *, caller: Caller = pretend, speak: bool = False) -> Response:
+        """The bot's opening: `hello`, unless a rule that names no act fires."""
+        turn = self.silence(state)
+        self._planner.plan_opening(state, turn)
+        return self.respond(state, turn, None, caller=caller, speak=speak)
+
+    def silence(self, state: State) -> Turn:
+        """A turn in which the user has done nothing, and nothing is planned."""
+        turn = Turn()
+        self.vocabulary.hear(state, [], turn)
+        turn.heard.clear()
+        turn.found = self.index.search(state, {}) if self.index and not state.known else None
+        turn.fits, turn.fired, turn.cancelled, turn.notices = False, [], None, []
+        turn.stepping = turn.is_open = False
+        self._guards.apply(state, turn)
+        return turn
+
+    def observe(self, state: State, hypotheses: Sequence[Hypothesis]) -> Turn:
+        """Take in the user's acts, and work out everything but the network's choice."""
+        turn = Turn()
+        readings = self.vocabulary.hear(state, hypotheses, turn)
+        heard = turn.heard
+        if "user.restart" in heard:
+            _restart(state)
+        state.turn += 1
+        streaks = state.streaks
+        state.streaks = {name: streaks.get(name, 0) + 1 for name in heard}
+        if "user.reqalts" in heard:
+            self._turn_down(state)
+        track(state, turn.hypotheses, self._given)
+        self._search(state, turn)
+        add_state_features(state, turn, constrained=not self._informable.isdisjoint(state.known))
+        self._guards.apply(state, turn)
+        self._planner.plan(state, turn, readings)
+        return turn
+
+    def respond(
+        self,
+        state: State,
+        turn: Turn,
+        choice: str | None,
+        *,
+        caller: Caller = pretend,
+        speak: bool = False,
+    ) -> Response:
+        """Answer a turn. `choice` counts only if the turn is open and allows it."""
+        response = self.act(state, turn, choice, caller=caller, speak=speak)
+        self.remember(state, turn, [*response.actions, *response.sequences])
+        return response
+
+    def act(
+        self,
+        state: State,
+        turn: Turn,
+        choice: str | None,
+        *,
+        caller: Caller = pretend,
+        speak: bool = False,
+    ) -> Response:
+        """`respond`, leaving it to the caller to say what is remembered as the bot's last turn."""
+        response = Response(self.program, state, turn, self.voice if speak else None)
+        endings: list[str] = []
+        for rule in turn.fired:
+            self._follow(rule, response, endings, caller)
+        if state.pending:
+            self._drop_unwanted(response)
+        if turn.invalid is not None and not endings:
+            response.ask_again(turn.invalid)
+        for key in turn.notices:
+            if key in self.program.actions:
+                self._take(key, response, endings, caller)
+            else:
+                response.notice(key)
+        if turn.is_open and choice is not None and choice in turn.allowed:
+            self._take(choice, response, endings, caller)
+        if state.pending and turn.stepping and not endings:
+            tasks.step(response, caller)
+        for key in endings:
+            self._take(key, response, None, caller)
+        if response.ended:
+            # Nothing may be booked by a stray "yes" after the goodbye.
+            for name in reversed(list(state.pending)):
+                tasks.drop(self.program, state, name)
+        elif endings and state.pending:
+            tasks.step(response, caller)
+        return response
+
+    def finish_call(self, state: State, caller: Caller) -> Response:
+        """Go on with a turn that was stored in the middle of its call."""
+        turn = self.silence(state)
+        response = Response(self.program, state, turn, self.voice)
+        if state.calling is not None:
+            tasks.settle(response, state.calling, caller)
+            tasks.step(response, caller)
+        turn.heard.update(state.streaks)
+        self.remember(state, turn, [*response.actions, *response.sequences])
+        return response
+
+    def remember(self, state: State, turn: Turn, actions: list[Action]) -> None:
+        """End a turn in which the bot took these actions."""
+        earlier, question = state.earlier, None
+        for name in turn.heard:
+            if "=" not in name or name in self._recalled:
+                earlier.add(name)
+        for action in actions:
+            earlier.add(system_feature(action.name, None))
+            if action.slot is not None:
+                earlier.add(system_feature(action.name, action.slot))
+                question = action if action.name in QUESTIONS else question
+        # After "Sorry, say that again?" the question still stands.
+        if len(actions) != 1 or actions[0].name != "repeat":
+            state.question = question
+        state.last = actions
+
+    def constraints(self, state: State) -> dict[str, Value]:
+        informable = self._informable
+        return {
+            s: value for s, value in state.known.items() if s in informable and value != DONTCARE
+        }
+
+    def _turn_down(self, state: State) -> None:
+        if state.offered is not None and self._key is not None:
+            if (key := state.offered[self._key]) not in state.rejected:
+                state.rejected = [*state.rejected[-_MOST_REJECTED:], key]
+            # Whoever asked for an entity by name now wants another.
+            forget(state, self._key)
+
+    def _search(self, state: State, turn: Turn) -> None:
+        turn.found, turn.fits = None, False
+        if self._source is None or (key := self._key) is None:
+            return None
+        constraints = self.constraints(state)
+        turn.found = found = self._source.search(state, constraints)
+        if found is None or not found.count:
+            return None
+        named = key in constraints and f"user.inform.{key}" in turn.heard
+        if named or not found.rows:
+            # The user has come back to something that they turned down.
+            if state.rejected:
+                state.rejected, state.found = [], None
+                return self._search(state, turn)
+            put_on_offer(state, found.rows[0])
+        if state.offered is not None:
+            for row in found.rows:
+                if row[key] == state.offered[key]:
+                    state.offered, turn.fits = row, True
+
+    def _follow(self, rule: Rule, response: Response, endings: list[str], caller: Caller) -> None:
+        for key in rule.then:
+            if not self._take(key, response, endings, caller):
+                break
+
+    def _take(
+        self, key: str, response: Response, endings: list[str] | None, caller: Caller
+    ) -> bool:
+        """Take an action, or put it off if it ends. False if it was a call that went wrong."""
+        action = self.program.actions[key]
+        parts = (action, *map(self.program.actions.__getitem__, action.does))
+        if endings is not None and any(part.ends for part in parts):
+            endings += [key] if key not in endings else []
+        elif action.is_task:
+            return tasks.start(response, action, caller)
+        elif any(part.is_task for part in parts):
+            response.sequences.append(Action(key))
+            return all(self._take(part, response, endings, caller) for part in action.does)
+        else:
+            response.perform(key)
+        return True
+
+    def _drop_unwanted(self, response: Response) -> None:
+        """Drop what the user has cancelled or a guard forbids, saying so if no rule has spoken."""
+        state, turn = response.state, response.turn
+        unwanted = {name: "dropped" for name in state.pending if name in turn.forbidden}
+        if turn.cancelled in state.pending and turn.cancelled is not None:
+            unwanted[turn.cancelled] = "cancelled"
+        silent = not response.actions
+        for name, why in unwanted.items():
+            tasks.drop(self.program, state, name)
+            if silent:
+                response.notice(why, name)
+
+
+def _restart(state: State) -> None:
+    """Forget what the user wanted. What was said, and calls of unknown outcome, are kept."""
+    state.beliefs, state.known, state.confirmed = {}, {}, set()
+    state.offered, state.rejected, state.question = None, [], None
+    state.pending, state.failed, state.result = [], set(), {}

@@ -1,0 +1,59 @@
+"""What a user said, checked against the limits and read in the light of the bot's question."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from budwood.compiler.program import Program
+from budwood.dsl.errors import BudwoodError
+from budwood.dsl.values import Value
+from budwood.runtime.dialogue.state import State
+from budwood.runtime.language.parser import Parser
+from budwood.runtime.model.acts import Act, Hypothesis
+from budwood.runtime.model.logs import MAX_HYPOTHESES, text_fault
+
+
+def asked_slot(program: Program, state: State) -> str | None:
+    """The slot that the bot's question is about."""
+    slot = state.question.slot if state.question else None
+    return slot if slot in program.slots else None
+
+
+def listen(
+    parser: Parser, program: Program, state: State, text: str, now: datetime | None = None
+) -> list[Hypothesis]:
+    asked = asked_slot(program, state)
+    hypotheses = parser.parse(text, asked=asked, now=now)
+    wants_words = (
+        asked is not None
+        and program.slots[asked].type == "verbatim"
+        and state.question is not None
+        and state.question.name == "request"
+    )
+    if wants_words and text.strip() and list(hypotheses[0].acts) != [Act("cancel")]:
+        return [Hypothesis([Act("inform", asked, text.strip())])]
+    return hypotheses
+
+
+def check_text(text: str) -> str:
+    if fault := text_fault(text):
+        raise BudwoodError(fault)
+    # Half of a surrogate pair could be stored nowhere.
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def check_hypotheses(heard: str | Sequence[Hypothesis]) -> list[Hypothesis]:
+    """Hypotheses as they were given, or from acts in the notation of rules."""
+    if isinstance(heard, str):
+        from budwood.dsl.notation import parse_acts
+
+        return [Hypothesis([Act(*act) for act in parse_acts(check_text(heard))])]
+    if len(heard) > MAX_HYPOTHESES:
+        raise BudwoodError(f"a turn has {len(heard):,} hypotheses; the limit is {MAX_HYPOTHESES}")
+    for hypothesis in heard:
+        if not 0 <= hypothesis.score <= 1 + 1e-6:
+            raise BudwoodError(f"a score must be from 0 to 1, and one is {hypothesis.score}")
+        for act in hypothesis.acts:
+            if not isinstance(act.value, Value | None):
+                raise BudwoodError(f"the value of {act.intent} must be text, a number or a flag")
+    # A recogniser's scores may be NumPy's, which JSON cannot hold.
+    return [Hypothesis(hypothesis.acts, float(hypothesis.score)) for hypothesis in heard]

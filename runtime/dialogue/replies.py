@@ -1,0 +1,182 @@
+"""Putting actions into words. Values are only ever joined into a reply, never read as a template."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+
+from budwood.compiler.program import Program, Template
+from budwood.compiler.slot_types import interval
+from budwood.compiler.table import Cell
+from budwood.dsl.values import DONTCARE, Value
+from budwood.runtime.dialogue.search import satisfies
+from budwood.runtime.dialogue.state import State, Turn
+from budwood.runtime.model.acts import Action
+
+Fields = Mapping[str, Cell]
+
+
+def fields(state: State, turn: Turn) -> dict[str, Cell]:
+    """What a placeholder can stand for now. What the user asked for outranks the entity's cell."""
+    filled = _present(state.offered or {})
+    for slot, value in state.known.items():
+        if slot not in filled or not (value == DONTCARE or interval(value)):
+            filled[slot] = value
+    filled |= _present(state.result)
+    if turn.found is not None:
+        filled["matches"] = turn.found.count
+    return filled
+
+
+class Voice:
+    """Words for a bot's actions: the author's where they can be filled in, else the pack's."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._informable = [slot.name for slot in program.slots.values() if slot.informable]
+
+    def join(self, sentences: Sequence[str]) -> str:
+        return self._pack("space").join(sentence for sentence in sentences if sentence)
+
+    def say(self, action: Action, state: State, turn: Turn, values: Fields) -> str:
+        """`values` are a task's, and outrank the conversation's."""
+        slot, value = action.slot or "", action.value
+        filled = fields(state, turn)
+        if action.name in ("offer", "inform"):
+            # These speak of the entity: a cell that is empty is not what the user asked for.
+            columns = state.offered or {}
+            filled = _present(filled | columns | (state.result if action.name == "inform" else {}))
+        elif action.name == "confirm" and slot in self._program.slots:
+            filled[slot] = value
+        authored = self._authored(str(action), state, filled | _present(values))
+        if action.name == "inform" and action.slot:
+            return self._inform(action, state, turn, authored)
+        return self._default(action, state, values) if authored is None else authored
+
+    def notice(self, name: str, state: State, *, slot: str = "", reason: str = "") -> str:
+        """One of the runtime's own messages."""
+        if name == "invalid":
+            choices = self._list(self._program.slots[slot].choices, "or")
+            form = "not_a_choice" if choices else "not_valid"
+            return self._pack(form, slot=self._called(slot), choices=choices)
+        return self._pack(name, entity=self._entity(state), reason=reason)
+
+    def choices(self, question: Action | None) -> list[str]:
+        """Quick replies to a question."""
+        if question is None:
+            return []
+        slot = self._program.slots.get(question.slot or "")
+        if question.name == "select" and isinstance(question.value, tuple):
+            return [self.show(value) for value in question.value]
+        if question.name == "confirm" or slot is None or slot.type == "flag":
+            return [self.show(True), self.show(False)]
+        return [self.show(choice) for choice in slot.choices]
+
+    def show(self, cell: Cell, field: str = "") -> str:
+        if isinstance(cell, tuple):
+            return self._list(cell, "and")
+        if isinstance(cell, bool) or cell == DONTCARE:
+            return self._pack(str(cell).lower())
+        slot = self._program.slots.get(field)
+        if isinstance(cell, str) and slot and slot.type == "number" and interval(cell):
+            number = cell.lstrip("<>=")
+            low, _, high = number.partition("..")
+            return self._pack(
+                cell.removesuffix(number) or "..", value=number, first=low, second=high
+            )
+        return str(cell)
+
+    def _authored(self, key: str, state: State, filled: Fields) -> str | None:
+        """The first usable variant. Those that fill the same placeholders take turns."""
+        usable = _usable(self._program.actions[key].replies, filled)
+        if not usable:
+            return None
+        peers = [reply for reply in usable if set(reply[1::2]) == set(usable[0][1::2])]
+        reply = peers[state.spoken.get(key, 0) % len(peers)]
+        if len(peers) > 1:
+            state.spoken[key] = state.spoken.get(key, 0) + 1
+        return _fill(reply, {name: self.show(filled[name], name) for name in reply[1::2]})
+
+    def _inform(self, action: Action, state: State, turn: Turn, authored: str | None) -> str:
+        slot, value = action.slot or "", action.value
+        entity = "" if slot in state.result else self._entity(state)
+        words = {"slot": self._called(slot), "entity": entity}
+        if value is None or value == ():
+            return self._pack("inform_unknown", **words) if authored is None else authored
+        doubted = turn.asked.get(slot)
+        agrees = None if doubted is None else satisfies(value, doubted)
+        if authored is not None:
+            verdict = "" if agrees is None else self._pack("agree" if agrees else "disagree")
+            return self.join([verdict, authored])
+        if isinstance(value, bool):
+            return self._pack(f"inform_{value}".lower(), **words)
+        if entity == value:
+            del words["entity"]
+        form = {None: "inform", True: "inform_yes", False: "inform_no"}[agrees]
+        return self._pack(form, **words, value=self.show(value))
+
+    def _default(self, action: Action, state: State, values: Fields) -> str:
+        spec, name, value = self._program.actions[str(action)], action.name, action.value
+        slot = self._program.slots.get(action.slot or "")
+        if spec.declared:
+            results = {name: state.result.get(name) for name in spec.returns}
+            done = spec.is_task and not spec.does
+            return self._pack("done", details=self._details(results or values)) if done else ""
+        if slot is None:
+            if action.slot is not None:
+                return self._pack("read_back", details=self._details(values))
+            source = (state.offered or {}) if name == "offer" else state.known
+            wanted = [s for s in self._informable if state.known.get(s, DONTCARE) != DONTCARE]
+            entity = self._entity(state)
+            details = {s: source.get(s) for s in wanted if name != "offer" or source[s] != entity}
+            return self._pack(name, entity=entity, details=self._details(details))
+        choices = self._list(value if isinstance(value, tuple) else slot.choices, "or", slot.name)
+        if name == "request" and (slot.type == "flag" or choices):
+            name = "request_flag" if slot.type == "flag" else "request_choices"
+        elif name == "request" and not slot.informable:
+            name = "request_collected"
+        elif name == "confirm" and (isinstance(value, bool) or value == DONTCARE):
+            name = f"confirm_{value}".lower()
+        shown = self.show(value, slot.name)
+        return self._pack(name, slot=self._called(slot.name), value=shown, choices=choices)
+
+    def _pack(self, form: str, **words: str) -> str:
+        filled = {name: text for name, text in words.items() if text}
+        variants = self._program.wording[form]
+        return _fill((_usable(variants, filled) or variants)[0], filled)
+
+    def _entity(self, state: State) -> str:
+        entities = self._program.entities
+        if entities is None or state.offered is None:
+            return ""
+        label = state.offered.get(entities.label)
+        return self.show(state.offered[entities.key] if label is None else label)
+
+    def _called(self, name: str) -> str:
+        slot = self._program.slots.get(name)
+        return slot.called[0] if slot else name.replace("_", " ")
+
+    def _details(self, values: Fields) -> str:
+        details = [
+            self._pack("detail", slot=self._called(name), value=self.show(cell, name))
+            for name, cell in _present(values).items()
+        ]
+        return self._list(details, "comma")
+
+    def _list(self, values: Sequence[Value], last: str, field: str = "") -> str:
+        items = [self.show(value, field) for value in values]
+        if len(items) < 2:
+            return "".join(items)
+        head = reduce(lambda a, b: self._pack("comma", first=a, second=b), items[:-1])
+        return self._pack(last, first=head, second=items[-1])
+
+
+def _present(cells: Fields) -> dict[str, Cell]:
+    # "No parking" and "0 children" are answers, so truthiness won't do.
+    return {name: cell for name, cell in cells.items() if cell is not None and cell != ()}
+
+
+def _usable(variants: Sequence[Template], filled: Mapping[str, object]) -> list[Template]:
+    return [reply for reply in variants if all(name in filled for name in reply[1::2])]
+
+
+def _fill(template: Template, words: Mapping[str, str]) -> str:
+    return "".join(words.get(part, "") if at % 2 else part for at, part in enumerate(template))
