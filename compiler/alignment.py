@@ -8,7 +8,7 @@ from budwood.compiler.layout import action_names, feature_names
 from budwood.compiler.program import ActionSpec, Intent, Program, Rule, Slot
 from budwood.compiler.renaming import Renaming
 
-Named = TypeVar("Named", Slot, Intent, ActionSpec)
+Named = TypeVar("Named", bound=Slot | Intent | ActionSpec)
 _SAME = Renaming({}, {}, {})
 
 

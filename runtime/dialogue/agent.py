@@ -114,7 +114,7 @@ class Agent:
 
 
 def placeholder_calls(program: Program) -> dict[str, Function]:
-    """Functions that do nothing and return placeholders, for trying a bot without its application."""
+    """Functions that only return placeholders, for trying a bot without its application."""
 
     def placeholders(call: Call) -> dict[str, str]:
         return {name: f"<{name}>" for name in program.actions[call.action].returns}

@@ -68,7 +68,9 @@ class Conversation:
         """Answer the user's words."""
         agent, text = self.agent, check_text(text)
         with self._lock:
-            heard = listen(agent.parser, agent.engine.program, self.state, text, agent.clock())
+            heard = listen(
+                agent.parser, agent.engine.program, self.state.question, text, agent.clock()
+            )
             return self._answer(heard, text)
 
     def hear(self, heard: str | Sequence[Hypothesis]) -> Reply:
@@ -85,7 +87,7 @@ class Conversation:
         return await self._off_loop(partial(self.hear, heard))
 
     def recover(self) -> Reply | None:
-        """Finish a turn that was stored in `before_call`, under the same key. None if there is none.
+        """Finish the turn, if any, that was stored in `before_call`, under the same key.
 
         The next turn does this by itself.
         """

@@ -188,17 +188,18 @@ class Engine:
     def _search(self, state: State, turn: Turn) -> None:
         turn.found, turn.fits = None, False
         if self._source is None or (key := self._key) is None:
-            return None
+            return
         constraints = self.constraints(state)
         turn.found = found = self._source.search(state, constraints)
         if found is None or not found.count:
-            return None
+            return
         named = key in constraints and f"user.inform.{key}" in turn.heard
-        if named or not found.rows:
+        if state.rejected and (named or not found.rows):
             # The user has come back to something that they turned down.
-            if state.rejected:
-                state.rejected, state.found = [], None
-                return self._search(state, turn)
+            state.rejected, state.found = [], None
+            self._search(state, turn)
+            return
+        if named:
             put_on_offer(state, found.rows[0])
         if state.offered is not None:
             for row in found.rows:

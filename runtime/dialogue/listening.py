@@ -6,29 +6,26 @@ from datetime import datetime
 from budwood.compiler.program import Program
 from budwood.dsl.errors import BudwoodError
 from budwood.dsl.values import Value
-from budwood.runtime.dialogue.state import State
 from budwood.runtime.language.parser import Parser
-from budwood.runtime.model.acts import Act, Hypothesis
+from budwood.runtime.model.acts import Act, Action, Hypothesis
 from budwood.runtime.model.logs import MAX_HYPOTHESES, text_fault
 
 
-def asked_slot(program: Program, state: State) -> str | None:
-    """The slot that the bot's question is about."""
-    slot = state.question.slot if state.question else None
-    return slot if slot in program.slots else None
+def asked_slot(program: Program, question: Action | None) -> str | None:
+    return question.slot if question and question.slot in program.slots else None
 
 
 def listen(
-    parser: Parser, program: Program, state: State, text: str, now: datetime | None = None
+    parser: Parser,
+    program: Program,
+    question: Action | None,
+    text: str,
+    now: datetime | None = None,
 ) -> list[Hypothesis]:
-    asked = asked_slot(program, state)
+    asked = asked_slot(program, question)
     hypotheses = parser.parse(text, asked=asked, now=now)
-    wants_words = (
-        asked is not None
-        and program.slots[asked].type == "verbatim"
-        and state.question is not None
-        and state.question.name == "request"
-    )
+    requested = asked if question and question.name == "request" else None
+    wants_words = requested is not None and program.slots[requested].type == "verbatim"
     if wants_words and text.strip() and list(hypotheses[0].acts) != [Act("cancel")]:
         return [Hypothesis([Act("inform", asked, text.strip())])]
     return hypotheses

@@ -67,7 +67,8 @@ class _Column:
         else:
             holders = self.holders.get(comparable(wanted), [])
         if len(holders) == 1:
-            return np.equal(self.codes, holders[0])
+            equal: NDArray[np.bool_] = self.codes == holders[0]
+            return equal
         chosen = np.zeros(self.size, np.bool_)
         chosen[holders] = True
         return chosen.take(self.codes)

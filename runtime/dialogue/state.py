@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from budwood.compiler.program import Rule
 from budwood.compiler.table import Cell, Row
@@ -10,6 +11,7 @@ from budwood.dsl.values import Value
 from budwood.runtime.model.acts import Act, Action, Hypothesis
 
 QUESTIONS = ("request", "confirm", "select")
+_CONTAINERS = (dict, list, set)
 
 
 class Found(Struct, frozen=True):
@@ -56,6 +58,10 @@ class State(Struct, omit_defaults=True):
     calls: int = 0
     calling: Request | None = None
     unsettled: list[Request] = []
+
+    def copy(self) -> "State":
+        """A state that can go another way. What the containers hold is never changed in place."""
+        return State(*(f.copy() if type(f) in _CONTAINERS else f for f in astuple(self)))
 
 
 class Turn:

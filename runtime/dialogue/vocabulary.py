@@ -87,7 +87,9 @@ class Vocabulary:
             turn.heard.update(names)
             if act.slot is not None and act.intent in ("request", "confirm"):
                 turn.asked[act.slot] = act.value if act.intent == "confirm" else None
-        turn.unknown = [act for act in hypotheses[0].acts if not self._read(act, about)]
+        turn.unknown = [
+            act for act in hypotheses[0].acts if act.intent != NULL and not self._read(act, about)
+        ]
         turn.invalid = self._refused_slot(turn.unknown, about) if turn.unknown else None
         return best
 

@@ -1,0 +1,23 @@
+"""Printing what a log held that a bot does not know."""
+
+from collections.abc import Mapping
+from itertools import islice
+
+from budwood.cli.terminal import say
+
+_SHOWN = 8
+
+
+def show_unknown(
+    acts: Mapping[str, int], actions: Mapping[str, int], replies: Mapping[str, int]
+) -> None:
+    """Each mapping is in order, commonest first."""
+    for title, counts in (("Acts", acts), ("Actions", actions)):
+        if counts:
+            listed = [f"{name} {count:,}" for name, count in islice(counts.items(), _SHOWN)]
+            more = f", and {len(counts) - _SHOWN} more" if len(counts) > _SHOWN else ""
+            say(f"{title} that the bot does not know: {', '.join(listed)}{more}")
+    if replies:
+        say(f"Replies that match none of the bot's ({sum(replies.values()):,} turns):")
+        for reply, count in islice(replies.items(), _SHOWN):
+            say(f"  {count:>5,}  {reply[:100]}")

@@ -1,0 +1,104 @@
+"""A first model."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from budwood.compiler.bot import Bot
+from budwood.compiler.build import compile_file
+from budwood.dsl.errors import InputError
+from budwood.runtime.evaluation.accuracy import MOST_TURNS
+from budwood.runtime.evaluation.replay import Replayer
+from budwood.runtime.language.fitting import fit_parser
+from budwood.runtime.learning.episodes import Progress, no_progress
+from budwood.runtime.learning.imitation import imitate, learnable_rules, logged_examples
+from budwood.runtime.model.bud import save_model
+from budwood.runtime.model.files import StrPath, refuse_overwrite
+from budwood.runtime.model.logs import read_conversations
+from budwood.runtime.model.model import Model, Origin
+from budwood.runtime.model.network import Kind, Network
+from budwood.runtime.model.part import Part
+
+
+@dataclass(frozen=True)
+class LogsReport:
+    """What was learned from logs, and what in them the bot could not use."""
+
+    conversations: int
+    turns: int  # learned from
+    guarded_turns: int  # in which a guard forbids what the logged bot did
+    unknown_acts: dict[str, int] = field(default_factory=dict)
+    unknown_actions: dict[str, int] = field(default_factory=dict)
+    unmatched_replies: dict[str, int] = field(default_factory=dict)
+
+
+def train(
+    bot: StrPath,
+    output: StrPath,
+    *,
+    logs: StrPath,
+    network: Kind = "gru",
+    embeddings: str | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> LogsReport:
+    """Train a .dm file into a model file."""
+    compiled = compile_file(bot)
+    refuse_overwrite(output, [*compiled.sources, logs])
+    model, report = train_model(
+        compiled, logs=logs, network=network, embeddings=embeddings, seed=seed, progress=progress
+    )
+    save_model(model, output)
+    return report
+
+
+def train_model(
+    bot: Bot,
+    *,
+    logs: StrPath,
+    network: Kind = "gru",
+    embeddings: str | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> tuple[Model, LogsReport]:
+    progress("Fitting understanding", 0)
+    language = fit_parser(bot, seed=seed, embeddings=embeddings)
+    policy, report = _imitate_logs(bot, language, logs, network, seed, progress)
+    origin = Origin("imitate", seed, rules=learnable_rules(bot.program))
+    return Model(bot.program, bot.table, policy, language, (origin,)), report
+
+
+def _imitate_logs(
+    bot: Bot, language: Part, logs: StrPath, kind: Kind, seed: int, progress: Progress
+) -> tuple[Network, LogsReport]:
+    conversations = read_conversations(logs, limit=MOST_TURNS, seed=seed).conversations
+    replayer = Replayer(bot.program, bot.table, language)
+    learnable = frozenset(learnable_rules(bot.program))
+    dialogues, answered, guarded = [], 0, 0
+    for done, conversation in enumerate(conversations):
+        steps = replayer.replay(conversation)
+        dialogues.append(examples := logged_examples(replayer, steps, learnable))
+        for step, example in zip(steps, examples, strict=True):
+            answered += bool(step.logged)
+            guarded += bool(step.logged) and step.turn.is_open and example.action is None
+        progress("Replaying the logs", done / len(conversations))
+    if not answered:
+        raise InputError(logs, _why_nothing_to_learn(replayer))
+    rng = np.random.default_rng(seed)
+    return imitate(bot.program, dialogues, kind=kind, rng=rng, progress=progress), LogsReport(
+        conversations=len(conversations),
+        turns=answered - guarded,
+        guarded_turns=guarded,
+        unknown_acts=dict(replayer.unknown_acts.most_common()),
+        unknown_actions=dict(replayer.unknown_actions.most_common()),
+        unmatched_replies=dict(replayer.unmatched_replies.most_common()),
+    )
+
+
+def _why_nothing_to_learn(replayer: Replayer) -> str:
+    if replies := replayer.unmatched_replies.most_common(3):
+        listed = ", ".join(repr(reply[:80]) for reply, _ in replies)
+        return f"no `reply` matches one of the bot's replies; the commonest are {listed}"
+    if actions := replayer.unknown_actions.most_common(5):
+        return f"the bot has none of the logged actions: {', '.join(name for name, _ in actions)}"
+    return "no turn has the bot's answer (`system` or `reply`), so there is nothing to imitate"
