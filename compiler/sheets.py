@@ -19,6 +19,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000  # of JSON, where each row could bring new ones
 _SEPARATORS = ",\t;|"
 _TITLE_LINES = 50  # how far down the headings are looked for
+_TOTALS = ("total", "totals", "grand total", "合计", "总计")
 _SQLITE = (".db", ".db3", ".sqlite", ".sqlite3")
 
 
@@ -119,6 +120,10 @@ def _read_separated(path: Path, file: TextIO, expect: Collection[str]) -> Sheet:
     except csv.Error as error:
         cause = f'a quoted cell is not closed properly ({error}); write a quote inside one as ""'
         raise InputError(path, cause, line) from error
+    if rows and _is_total(rows[-1]):
+        raise InputError(
+            path, "the last row looks like a total, not an entity; remove it", lines[-1]
+        )
     return Sheet(path, tuple(each.strip() for each in header[:named]), rows, lines, separator)
 
 
@@ -145,6 +150,11 @@ def _is_padded(row: list[str], named: int, earlier: list[tuple[str, ...]]) -> bo
     """Whether it only has empty cells to spare, like every row, rather than a stray separator."""
     like_the_rest = not earlier or len(row) == len(earlier[0])
     return like_the_rest and len(row) >= named and not "".join(row[named:]).strip()
+
+
+def _is_total(row: Sequence[str]) -> bool:
+    words = [fold(cell).rstrip(":") for cell in row if any(map(str.isalpha, cell))]
+    return len(words) == 1 and words[0] in _TOTALS
 
 
 def _ragged(cells: int, headings: int, separator: str) -> str:

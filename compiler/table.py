@@ -1,9 +1,9 @@
 """A bot's entities, stored by column, and how raw cells become them."""
 
+import ast
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 from budwood.compiler.program import Entities, Slot
@@ -74,6 +74,8 @@ def _column(sheet: Sheet, heading: str, slot_type: SlotType) -> list[Cell]:
     written: list[_Written] = []
     try:
         written.extend(map(_written, sheet.column(heading)))
+    except UnicodeEncodeError as error:
+        raise sheet.fault(len(written), f"{heading} holds half of a character") from error
     except TypeError as error:
         raise sheet.fault(
             len(written), f"{heading} holds {error}, not a value or a list"
@@ -103,9 +105,10 @@ def _items(cell: _Written) -> tuple[str, ...]:
 def _written(cell: object) -> _Written:
     if isinstance(cell, str):
         text = cell.strip()
+        if not text.isascii():
+            text.encode()  # JSON can spell half of a character, which no model could store
         if text and text[0] == "[" and text[-1] == "]":
-            with suppress(ValueError, RecursionError):  # "[closed]" is only text
-                return _written(json.loads(text))
+            return _listed(text)
         return text or None
     if isinstance(cell, set | frozenset):
         cell = sorted(cell, key=str)
@@ -114,10 +117,21 @@ def _written(cell: object) -> _Written:
     return _text(cell)
 
 
+def _listed(text: str) -> _Written:
+    """A list in one cell, as JSON or as pandas writes it."""
+    try:
+        items = ast.literal_eval(text) if text.startswith("['") else json.loads(text)
+    except (ValueError, SyntaxError, RecursionError, MemoryError):
+        return text  # such as "[closed]"
+    return _written(items)
+
+
 def _text(value: object) -> str | None:
     match value:
         case None:
             return None
+        case str():
+            value.encode()
         case bool():
             return str(value).lower()
         case float():

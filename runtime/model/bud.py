@@ -10,6 +10,7 @@ import safetensors.numpy
 from msgspec.structs import replace
 from safetensors import SafetensorError
 
+from budwood.compiler.layout import feature_names
 from budwood.compiler.program import Program
 from budwood.compiler.table import Cell, Table
 from budwood.dsl.errors import InputError
@@ -110,6 +111,12 @@ def _check_fit(model: Model) -> None:
         raise ValueError("the table's columns are not the program's")
     if len({len(cells) for cells in columns.values()}) > 1:
         raise ValueError("the table's columns differ in length")
+    encoding = model.network.encoding
+    strangers = (encoding.columns.keys() - feature_names(model.program)) | (
+        encoding.positions.keys() - model.program.actions.keys()
+    )
+    if strangers:
+        raise ValueError(f"the network names {min(strangers)}, which the program lacks")
     if not all(np.isfinite(weights).all() for weights in model.network.weights.values()):
         raise ValueError("some of the network's weights are not finite")
 

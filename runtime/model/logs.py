@@ -1,6 +1,7 @@
 """The log format: one turn a line, with what the user did and then what the bot answered."""
 
 import heapq
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -72,40 +73,20 @@ def read_conversations(path: StrPath, *, limit: int | None = None, seed: int = 0
     """A log's conversations, with each line of feedback merged into the turn before it.
 
     Above `limit` turns, each conversation draws a lot from its id and the seed, and the lowest
-    lots stay. That takes one pass, and no memory for the conversations that are left out. A
-    conversation is cut short only if it is the last one left and is still over the limit.
+    lots stay. That takes one pass, and no memory for the conversations that are left out. Only a
+    conversation that would fill more than half of a sample is cut short.
     """
-    kept: dict[str, list[LogTurn]] = {}
-    highest_first: list[tuple[int, str]] = []
-    cut_off = 2**64
-    total = size = 0
+    lottery = _Lottery(math.inf if limit is None else limit, seed)
+    total = 0
     for turn in read_turns(path):
-        turns = kept.get(turn.conversation)
-        if turn.is_feedback:
-            if turns:
-                turns[-1] = _with_feedback(turns[-1], turn)
-            continue
-        total += 1
-        if turns is None:
-            lot = _lot(turn.conversation, seed)
-            if lot >= cut_off:
-                continue
-            heapq.heappush(highest_first, (-lot, turn.conversation))
-            turns = kept[turn.conversation] = []
-        turns.append(turn)
-        size += 1
-        if limit is not None and size > limit:
-            if len(kept) > 1:
-                negated_lot, loser = heapq.heappop(highest_first)
-                cut_off = -negated_lot
-                size -= len(kept.pop(loser))
-            else:
-                turns.pop()
-                size -= 1
-                cut_off = 0  # a newcomer could now push out the rest, and leave next to nothing
+        if not turn.is_feedback:
+            total += 1
+            lottery.enter(turn)
+        elif turns := lottery.kept.get(turn.conversation):
+            turns[-1] = _with_feedback(turns[-1], turn)
     if not total:
         raise InputError(path, "holds no turns")
-    return Sample(list(kept.values()), total)
+    return Sample(list(lottery.kept.values()), total)
 
 
 def write_logs(path: StrPath, turns: Iterable[LogTurn]) -> int:
@@ -130,6 +111,8 @@ def _fault(turn: LogTurn) -> str | None:
         return "`conversation` is empty"
     if turn.is_feedback and turn.success is None and turn.rating is None:
         return "a turn needs `text` or `user`"
+    if turn.rating is not None and not math.isfinite(turn.rating):
+        return "`rating` is not a number"
     if turn.user:
         if len(turn.user) > MAX_HYPOTHESES:
             return f"the turn has {len(turn.user):,} hypotheses; the limit is {MAX_HYPOTHESES}"
@@ -147,5 +130,43 @@ def _with_feedback(turn: LogTurn, feedback: LogTurn) -> LogTurn:
     )
 
 
-def _lot(conversation: str, seed: int) -> int:
-    return int.from_bytes(blake2b(f"{seed} {conversation}".encode(), digest_size=8).digest())
+class _Lottery:
+    def __init__(self, limit: float, seed: int) -> None:
+        self.kept: dict[str, list[LogTurn]] = {}
+        self._limit = limit
+        self._seed = seed
+        self._size = 0
+        self._highest_first: list[tuple[int, str]] = []
+        self._cut_off = math.inf
+        self._cut_short: set[str] = set()
+        self._longest: list[LogTurn] = []
+
+    def enter(self, turn: LogTurn) -> None:
+        name = turn.conversation
+        if name not in self.kept:
+            lot = int.from_bytes(blake2b(f"{self._seed} {name}".encode(), digest_size=8).digest())
+            if lot >= self._cut_off:
+                return
+            heapq.heappush(self._highest_first, (-lot, name))
+            self.kept[name] = []
+        if name in self._cut_short:
+            return
+        turns = self.kept[name]
+        turns.append(turn)
+        self._size += 1
+        if len(turns) > len(self._longest):
+            self._longest = turns
+        if self._size > self._limit:
+            self._make_room()
+
+    def _make_room(self) -> None:
+        # An endless conversation, such as a health check's, would push out all the others.
+        half = max(1, int(self._limit) // 2)
+        if len(self._longest) > half:
+            self._cut_short.add(self._longest[0].conversation)
+            self._size -= len(self._longest) - half
+            del self._longest[half:]
+        else:
+            negated_lot, loser = heapq.heappop(self._highest_first)
+            self._cut_off = -negated_lot
+            self._size -= len(self.kept.pop(loser))

@@ -33,6 +33,8 @@ def read_utterances(path: StrPath) -> list[Utterance]:
         if fault := _fault(utterance):
             raise InputError(path, fault, number)
         utterances.append(utterance)
+    if not utterances:
+        raise InputError(path, "holds no utterances")
     return utterances
 
 
