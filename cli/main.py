@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -48,3 +49,5 @@ def main() -> None:
     """
     # The matrices are small: more threads only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Collecting every 700 objects would walk all of torch's, again and again.
+    gc.set_threshold(50_000, 20, 100)

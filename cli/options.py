@@ -17,3 +17,10 @@ seed = click.option(
 )
 output = click.option("-o", "--output", type=PATH, required=True, help="Where to write.")
 logs = click.option("--logs", type=PATH, help="Conversations, as JSON Lines.")
+max_changed = click.option(
+    "--max-changed",
+    type=click.FloatRange(0, 1),
+    default=1.0,
+    metavar="SHARE",
+    help="Fail if more than this share of untouched decisions changes.",
+)

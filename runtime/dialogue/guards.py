@@ -1,4 +1,4 @@
-"""Which actions are impossible now: they would be nonsense or untrue, or the author forbids them."""
+"""Which actions are impossible now: they would be nonsense or untrue, or are forbidden."""
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache

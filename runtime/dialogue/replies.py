@@ -1,4 +1,4 @@
-"""Putting actions into words. Values are only ever joined into a reply, never read as a template."""
+"""Putting actions into words. Values are joined into a reply, and never read as a template."""
 
 from collections.abc import Mapping, Sequence
 from functools import reduce

@@ -27,7 +27,7 @@ class ReplyMatcher:
         self.match = lru_cache(maxsize=4096)(self._match)
 
     def _match(self, reply: str) -> tuple[Action, ...]:
-        """The actions whose replies, one after another, make up this one. None if there are none."""
+        """The actions whose replies, one after another, make up this one."""
         if exact := self._exact.get(_plain(reply)):
             return (exact,)
         sentences = _SENTENCE.split(reply.strip())

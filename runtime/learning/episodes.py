@@ -6,18 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.student import Adam, Student
 from budwood.runtime.model.encoding import Encoding, Floats, Indices, Mask
 
-Progress = Callable[[str, float], None]  # a stage, and the share of it that is done
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # scores, targets, legal -> a loss for each turn
 
 # Longer dialogues are cut into windows, to bound the cost of a step.
 LONGEST = 40
-
-
-def no_progress(stage: str, share: float) -> None:
-    pass
 
 
 def cross_entropy(scores: Tensor, targets: Tensor, legal: Tensor) -> Tensor:

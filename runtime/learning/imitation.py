@@ -9,7 +9,8 @@ from budwood.compiler.layout import why_enforced_only
 from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import Turn
 from budwood.runtime.evaluation.replay import Replayer, Step
-from budwood.runtime.learning.episodes import Episodes, Progress, fit, no_progress, one_hot
+from budwood.runtime.learning.episodes import Episodes, fit, one_hot
+from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.student import Adam, Student, fresh_network, one_thread
 from budwood.runtime.model.network import Kind, Network
 

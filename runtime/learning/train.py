@@ -10,8 +10,8 @@ from budwood.dsl.errors import InputError
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
 from budwood.runtime.evaluation.replay import Replayer
 from budwood.runtime.language.fitting import fit_parser
-from budwood.runtime.learning.episodes import Progress, no_progress
 from budwood.runtime.learning.imitation import imitate, learnable_rules, logged_examples
+from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.bud import save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.logs import read_conversations
