@@ -1,0 +1,212 @@
+"""Which conditions can hold together, and which imply others.
+
+A turn is described by variables: whether an act was heard, a slot's value, the number of matches.
+The constants that the rules mention cut each variable's range into a few cells, so a fact is a set
+of cells, held as the bits of an int. A conjunction is a box: a set of cells for each variable.
+"""
+
+import math
+import operator
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from budwood.compiler.layout import SLOT_INTENTS
+from budwood.compiler.program import Fact, Slot
+from budwood.compiler.slot_types import interval
+from budwood.dsl.values import DONTCARE, Value, fold
+
+Variable = tuple[str, str | None, str | None, Value | None]  # kind, name, slot and value
+Box = dict[Variable, int]  # a variable that is absent may be anything
+
+_ANY = -1
+_TRUE = 0b10  # on a scale of false and true
+_MAX_PIECES = 2_000
+
+
+class Scale:
+    """The cells of one variable, each with a sample value: `None` (unknown), then values that
+    have no order, then the others in ascending order."""
+
+    def __init__(self, unordered: Sequence[Value | None], ordered: Sequence[Any] = ()) -> None:
+        self.samples: list[Value | None] = [*unordered, *ordered]
+        self._ordered = ordered
+        self._start = len(unordered)
+        self._cells = {_key(sample): cell for cell, sample in enumerate(self.samples)}
+        self.everything = (1 << len(self.samples)) - 1
+        self.known = self.everything & ~self._cell(None)
+
+    def where(self, sign: str | None, value: Value | None) -> int:
+        equal = self._cell(value)
+        if sign in ("=", "!="):
+            return equal if sign == "=" else self.known & ~equal
+        below = ((1 << bisect_left(self._ordered, value)) - 1) << self._start
+        above = (self.everything >> self._start << self._start) & ~below & ~equal
+        return (below if sign in ("<", "<=") else above) | (equal if sign in ("<=", ">=") else 0)
+
+    def _cell(self, value: Value | None) -> int:
+        cell = self._cells.get(_key(value))
+        return 0 if cell is None else 1 << cell
+
+
+class Space:
+    """All turns, as far as some facts can tell them apart."""
+
+    def __init__(self, facts: Iterable[Fact], slots: Mapping[str, Slot]) -> None:
+        atoms = {atom for fact in set(facts) for atom in atoms_of(fact)}
+        constants: defaultdict[Variable, set[Any]] = defaultdict(set)
+        for atom in atoms:
+            constants[variable_of(atom)].add(atom.times if atom.kind == "user" else atom.value)
+        self.scales = {
+            key: _scale(key, values - {None}, slots) for key, values in constants.items()
+        }
+        self._consequences = {key: list(self._follows_from(key)) for key in self.scales}
+
+    def boxes(self, facts: Sequence[Fact]) -> list[Box]:
+        """Where a conjunction holds: nowhere, in one box, or in two if it denies a compound act."""
+        boxes: list[Box] = [{}]
+        for fact in facts:
+            cells = {variable_of(atom): self._cells(atom) for atom in atoms_of(fact)}
+            if fact.negated:
+                pieces = [piece for box in boxes for piece in self._outside(box, cells)]
+            else:
+                pieces = [_meet(box, cells) for box in boxes]
+            boxes = [piece for piece in pieces if all(piece.values())][:_MAX_PIECES]
+        return [box for box in boxes if self._close(box)]
+
+    def overlap(self, first: Box, second: Box) -> Box | None:
+        both = _meet(first, second)
+        return both if all(both.values()) and self._close(both) else None
+
+    def covers(self, outer: Sequence[Box], inner: Sequence[Box]) -> bool:
+        """Whether the inner boxes lie within the outer ones. When unsure, it says no."""
+        left = list(inner)
+        for box in outer:
+            left = [
+                piece for part in left for piece in self._outside(part, box) if self._close(piece)
+            ]
+            if not left or len(left) > _MAX_PIECES:
+                break
+        return not left
+
+    def _outside(self, box: Box, hole: Box) -> Iterator[Box]:
+        """Disjoint boxes that make up what is left of `box` without `hole`."""
+        if not all(box.get(key, _ANY) & cells for key, cells in hole.items()):
+            yield box
+            return
+        for key, cells in hole.items():
+            held = box.get(key, self.scales[key].everything)
+            if held & ~cells:
+                yield box | {key: held & ~cells}
+                box = box | {key: held & cells}
+
+    def _cells(self, atom: Fact) -> int:
+        scale = self.scales[variable_of(atom)]
+        if atom.kind == "user":
+            return scale.where(">=", atom.times)
+        if atom.kind == "known":
+            return scale.known
+        return scale.where(atom.op, atom.value) if atom.op else _TRUE
+
+    def _close(self, box: Box) -> bool:
+        """Narrow a box by what its facts imply. False if nothing is left of it."""
+        waiting = list(box)
+        while waiting:
+            key = waiting.pop()
+            for premise, other, cells in self._consequences[key]:
+                held = box.get(other, self.scales[other].everything)
+                if not box[key] & ~premise and held & ~cells:
+                    box[other] = held & cells
+                    if not box[other]:
+                        return False
+                    waiting.append(other)
+        return True
+
+    def _follows_from(self, key: Variable) -> Iterator[tuple[int, Variable, int]]:
+        """If this variable lies in the first cells, the other lies in the second."""
+        kind, name, slot, _ = key
+        scale = self.scales[key]
+        belief: Variable = ("confidence", None, slot, None)
+        value: Variable = ("value", None, slot, None)
+        if kind.endswith(("user", "system")):
+            for wider in (act for act in (key[1:], (name, slot, None), (name, None, None))):
+                now: Variable = (kind, *wider)
+                before: Variable = (f"earlier {kind}", *wider)
+                if now != key and now in self.scales and kind == "user":
+                    for times in scale.samples[1:]:
+                        yield scale.where(">=", times), now, self._at_least(now, times)
+                elif now != key and now in self.scales:
+                    yield _TRUE, now, _TRUE
+                if before in self.scales:
+                    yield scale.where(">=", 2) if kind == "user" else _TRUE, before, _TRUE
+        if kind in ("confirmed", "confidence") and value in self.scales:
+            sure = _TRUE if kind == "confirmed" else scale.where(">", 0.5)
+            yield sure, value, self.scales[value].known
+        if kind == "value" and belief in self.scales:
+            yield scale.known, belief, self.scales[belief].where(">", 0)
+
+    def _at_least(self, key: Variable, times: Any) -> int:
+        """The cells that may hold a streak this long. A cell's sample is its shortest streak."""
+        scale = self.scales[key]
+        floor = max(sample for sample in scale.samples if operator.le(sample, times))  # type: ignore[arg-type,type-var]
+        return scale.where(">=", floor)
+
+
+def atoms_of(fact: Fact) -> tuple[Fact, ...]:
+    """A custom intent that carries a value is heard as its own act and an `inform`."""
+    if fact.kind.endswith("user") and fact.slot and fact.name not in SLOT_INTENTS:
+        return replace(fact, slot=None, value=None), replace(fact, name="inform")
+    return (fact,)
+
+
+def variable_of(atom: Fact) -> Variable:
+    if atom.kind.endswith("user"):
+        return atom.kind, atom.name, atom.slot, _key(atom.value)
+    return "value" if atom.kind == "known" else atom.kind, atom.name, atom.slot, None
+
+
+def _meet(first: Box, second: Box) -> Box:
+    return first | {key: cells & first.get(key, _ANY) for key, cells in second.items()}
+
+
+def _key(value: Value | None) -> Value | None:
+    return fold(value) if isinstance(value, str) else value
+
+
+def _scale(key: Variable, constants: set[Any], slots: Mapping[str, Slot]) -> Scale:
+    kind, _, slot, _ = key
+    if kind == "user":
+        return Scale([], sorted({0, *constants}))
+    if kind in ("matches", "turn"):
+        near = {math.floor(constant) + step for constant in constants for step in (-1, 0, 1)}
+        counts = sorted(count for count in {0, *near} if count >= 0)
+        return Scale([None] if kind == "matches" else [], counts)
+    if kind == "confidence":
+        return Scale([], _with_gaps(sorted({0, 0.5, 1, *constants}))[1:-1])
+    return _slot_scale(slots[slot], constants) if kind == "value" and slot else Scale([False, True])
+
+
+def _slot_scale(slot: Slot, constants: set[Any]) -> Scale:
+    bounds = sorted(value for value in constants if slot.type == "number" and interval(value))
+    special = [None, DONTCARE, *bounds]
+    values = sorted(constants.difference(special))
+    if slot.type == "flag":
+        return Scale(special, [False, True])
+    if slot.choices:
+        return Scale(special, sorted(set(slot.choices).difference(special)))
+    if slot.type == "number":
+        return Scale(special, _with_gaps(values or [0]))
+    if slot.type in ("date", "time"):
+        # Written in ISO form, so text sorts as they do, and a longer text falls just after one.
+        return Scale(special, ["", *(text for value in values for text in (value, f"{value}+"))])
+    return Scale([*special, *{_key(value): value for value in values}.values(), ""])
+
+
+def _with_gaps(numbers: Sequence[float]) -> list[float]:
+    """The numbers, with one more below, between and above them."""
+    samples = [numbers[0] - 1]
+    for number, following in zip(numbers, [*numbers[1:], math.inf], strict=True):
+        samples += [number, number + 1 if number + 1 < following else (number + following) / 2]
+    return samples

@@ -1,0 +1,103 @@
+"""Text to tokens. Any text has tokens: what does not belong is left for the parser to report."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from budwood.dsl.diagnostics import Fault, Source, Span
+
+# A word becomes a keyword only once the parser has seen where it stands.
+Kind = Literal["word", "keyword", "number", "string", "symbol", "comment", "unclosed", "stray"]
+
+RESERVED = ("slot", "turn", "matches", "user", "system", "and", "or", "not")
+OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
+
+_TOKEN = re.compile(
+    r"""
+      (?P<number>-?[0-9]++(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+(?!\w))
+    | (?P<word>\w+)
+    | (?P<string>"(?:[^"\\]|\\.)*+"|＂(?:[^＂\\]|\\.)*+＂)
+    | (?P<symbol>[!<>]=|[(),:=<>])
+    | (?P<comment>\#.*)
+    | (?P<unclosed>["＂].*)
+    | (?P<stray>\S)
+    """,
+    re.VERBOSE,
+)
+_KINDS: tuple[Kind, ...] = ("number", "word", "string", "symbol", "comment", "unclosed", "stray")
+
+
+class Token(NamedTuple):
+    kind: Kind
+    text: str  # normalised, unless it is a string or a comment
+    span: Span
+
+
+def tokenize(source: Source) -> Iterator[Token]:
+    stand_ins = _stand_ins(source.text)
+    for number, line in enumerate(source.lines, start=1):
+        plain = line.isascii()
+        for found in _TOKEN.finditer(line if plain else line.translate(stand_ins)):
+            start, end = found.span()
+            kind, text = _KINDS[(found.lastindex or 0) - 1], line[start:end]
+            if not plain and kind in ("word", "number", "symbol"):
+                text = unicodedata.normalize("NFKC", text)
+                if kind == "word" and not is_word(text):
+                    kind = "stray"
+            yield Token(kind, text, Span(source, number, start + 1, end + 1))
+
+
+def split_statements(tokens: Iterable[Token]) -> Iterator[list[Token]]:
+    """The tokens of each statement, without comments. A statement starts at the left margin."""
+    statement: list[Token] = []
+    for token in tokens:
+        if token.kind == "comment":
+            continue
+        if token.span.column == 1 and statement:
+            yield statement
+            statement = []
+        statement.append(token)
+    if statement:
+        yield statement
+
+
+def on_one_line(tokens: Iterable[Token]) -> str:
+    """Tokens with canonical spacing."""
+    pieces: list[str] = []
+    last = None
+    for token in tokens:
+        applied = token.text == "(" and last is not None and last.kind == "word"
+        if last and not (applied or last.text == "(" or token.text in (",", ":", ")")):
+            pieces.append(" ")
+        pieces.append(token.text)
+        last = token
+    return "".join(pieces)
+
+
+def is_word(text: str) -> bool:
+    """Whether the text can be written as a name, reserved or not."""
+    found = _TOKEN.fullmatch(text.translate(_stand_ins(text)))
+    return bool(found and found["word"]) and unicodedata.is_normalized("NFKC", text)
+
+
+def read_number(text: str, span: Span) -> int | float:
+    if not math.isfinite(float(text)) or len(text) > 400:
+        raise Fault("bad-value", span, "this number is too large")
+    return int(text) if text.lstrip("-").isdigit() else float(text)
+
+
+def _stand_ins(text: str) -> dict[int, str]:
+    """What to match in place of each unusual character.
+
+    Normalising a whole line would shift its columns and alter its strings.
+    """
+    stand_ins = {}
+    for character in () if text.isascii() else set(text):
+        normal = unicodedata.normalize("NFKC", character)
+        if unicodedata.category(character).startswith("M"):
+            stand_ins[ord(character)] = "_"  # accents and vowel signs belong to their word
+        elif len(normal) == 1 and normal.isascii() and normal not in '"\\':
+            stand_ins[ord(character)] = normal
+    return stand_ins
