@@ -140,7 +140,7 @@ class Splicer:
                     slot = self._any_slot(intent)
                 valued = slot is not None and intent != "request" and fact.value is None
                 value = self._value(slot, state) if slot and valued else fact.value
-                acts.append(Act(intent, slot and slot.name, value))
+                acts.append(Act(intent, slot.name if slot else None, value))
             elif slot and fact.kind in ("known", "confidence") and slot.name not in state.known:
                 acts.append(Act("inform", slot.name, self._value(slot, state)))
         return acts

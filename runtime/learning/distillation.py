@@ -113,7 +113,7 @@ def _episodes(
     told = one_hot(encoding, actions) * legal
     is_told = told.any(1)
     opinions = np.where(legal, _opinions(teacher, whole, encoding), -np.inf)
-    is_judged = (opinions > -np.inf).any(1) & [moment.turn.is_open for moment in moments]
+    is_judged = (opinions > -np.inf).any(1) & np.array([m.turn.is_open for m in moments])
     targets = (_probabilities if student.kind == "gru" else _values)(opinions, told)
     weights = np.where(is_told, _RULE_WEIGHT, is_judged).astype(np.float32)
     if from_start:

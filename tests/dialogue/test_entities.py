@@ -1,0 +1,75 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from small_bots import GUIDE, actions, agent_of
+
+from budwood.compiler.program import Entities
+from budwood.compiler.table import Table
+from budwood.runtime import BudwoodError
+from budwood.runtime.dialogue.search import Index, satisfies
+from budwood.runtime.dialogue.state import State
+
+BOT = GUIDE + "if user request(slot) then inform(slot)"
+
+
+def row(name, food="welsh"):
+    return {"name": name, "food": food, "area": "west", "phone": f"{name}'s phone"}
+
+
+def test_fresh_rows_replace_the_table(tmp_path):
+    chat = agent_of(tmp_path, BOT, entities=[row("Cawl")]).start()
+    assert actions(chat.hear('inform(food="thai")')) == ["nomatch"]
+    assert "Cawl" in chat.hear('inform(food="Welsh")').text
+
+
+def test_live_search_runs_when_the_constraints_change(tmp_path):
+    searches = []
+
+    def search(constraints):
+        searches.append(constraints)
+        return [row(f"Place {number}", constraints["food"]) for number in range(3)]
+
+    agent = agent_of(tmp_path, BOT, entities=search)
+    chat = agent.start()
+    assert "Place 0" in chat.hear('inform(food="welsh", area="dontcare")').text
+    chat = agent.resume(chat.dump())
+    assert "Place 1" in chat.hear("reqalts").text
+    assert "Place 1's phone" in chat.hear("request(phone)").text
+    chat.hear('inform(food="thai")')
+    assert searches == [{"food": "welsh"}, {"food": "thai"}]
+
+
+def test_live_search_offers_every_row_in_the_end(tmp_path):
+    chat = agent_of(tmp_path, BOT, entities=lambda _: [row(str(n)) for n in range(20)]).start()
+    turns = ['inform(food="welsh")', *["reqalts"] * 19]
+    assert [chat.hear(acts).actions[0].value for acts in turns] == [str(n) for n in range(20)]
+    assert "no other" in chat.hear("reqalts").text
+
+
+def test_a_failed_search_is_not_a_nomatch_and_is_tried_again(tmp_path):
+    answers = iter([None, [row("Cawl")]])
+    chat = agent_of(tmp_path, BOT, entities=lambda _: list(next(answers))).start()
+    assert actions(chat.hear('inform(food="welsh")')) == ["search_failed"]
+    assert actions(chat.hear("affirm")) == ["offer"]
+
+
+def test_rows_need_a_bot_with_a_table(tmp_path):
+    with pytest.raises(BudwoodError, match="no table"):
+        agent_of(tmp_path, "domain desk\nintent hello", entities=[])
+
+
+WORDS = st.sampled_from(["a", "A", "b", "c"])
+TEXTS = st.none() | WORDS | st.lists(WORDS, max_size=3).map(tuple)
+NUMBERS = st.none() | st.integers(0, 5)
+WANTED = {"text": WORDS, "number": st.integers(0, 5) | st.sampled_from(["<3", ">=2", "1..4"])}
+
+
+@given(st.lists(st.tuples(TEXTS, NUMBERS), min_size=1), st.fixed_dictionaries({}, optional=WANTED))
+def test_the_index_agrees_with_a_scan(cells, constraints):
+    texts, numbers = map(list, zip(*cells, strict=True))
+    table = Table({"id": list(map(str, range(len(cells)))), "text": texts, "number": numbers})
+    rows = map(table.row, range(len(table)))
+    scanned = [r for r in rows if all(satisfies(r[s], v) for s, v in constraints.items())]
+    index = Index(table, Entities("things", "id", "id", {}), WANTED)
+    found = index.search(State(), constraints)
+    assert (found.count, found.rows) == (len(scanned), scanned[:1])

@@ -1,0 +1,206 @@
+import asyncio
+import threading
+
+import pytest
+from small_bots import GUIDE, actions, agent_of, heard
+
+from budwood.runtime import Act, BudwoodError, Hypothesis, Refused
+
+BOOKING = (
+    GUIDE
+    + """
+slot people is number
+slot time is time
+slot seating one of "inside", "outside" default "inside"
+slot outdoors is flag
+intent book_table, taxi, parking
+action book needs name, people, time accepts seating confirms calls reserve returns reference:
+    "Booked {name} for {people} at {time}: {reference}."
+action cab needs outdoors calls reserve: "On its way."
+action park: "Parking is free."
+if user book_table then book
+if user taxi then cab
+if user parking then park
+never book if people > 12
+"""
+)
+
+
+class Application:
+    def __init__(self, *outcomes):
+        self.calls, self.outcomes = [], list(outcomes)
+
+    def __call__(self, call):
+        self.calls.append(call)
+        if self.outcomes:
+            raise self.outcomes.pop(0)
+        return {"reference": "K42"}
+
+
+@pytest.fixture
+def reading_back(tmp_path):
+    def start(function, **options):
+        agent = agent_of(tmp_path, BOOKING, calls={"reserve": function}, **options)
+        chat = agent.start(context={"customer": 17})
+        chat.hear('inform(food="thai")')
+        assert actions(chat.hear('book_table, inform(people=4, time="19:30")')) == ["confirm(book)"]
+        return chat
+
+    return start
+
+
+def test_a_booking_collects_reads_back_calls_once_and_clears_up(tmp_path):
+    app = Application()
+    chat = agent_of(tmp_path, BOOKING, calls={"reserve": app}).start(context={"customer": 17})
+    assert actions(chat.hear("book_table")) == ["request(name)"]
+    assert actions(chat.hear('inform(food="thai")')) == ["offer", "request(people)"]
+    assert actions(chat.hear('inform(time="7:30 pm")')) == ["request(people)"]
+    assert actions(chat.hear("request(phone)")) == ["inform(phone)", "request(people)"]
+    assert actions(chat.hear("parking")) == ["park", "request(people)"]
+    assert chat.hear("inform(people=4)").choices == ["yes", "no"]
+    assert not app.calls
+    assert chat.hear("affirm").text == "Booked Lotus for 4 at 19:30: K42."
+    [call] = app.calls
+    assert call.slots == {"name": "Lotus", "people": 4, "time": "19:30", "seating": "inside"}
+    assert call.context == {"customer": 17}
+    assert chat.slots == {"food": "thai"}
+    chat.hear("null")
+    chat.hear("affirm")
+    assert len(app.calls) == 1
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        heard((0.79, "affirm")),
+        "affirm, inform(people=5)",
+        'affirm, inform(seating="roof")',
+        "affirm, negate",
+        "negate",
+        "null",
+        "affirm, bye",
+    ],
+)
+def test_only_a_sure_yes_that_changes_nothing_books(reading_back, answer):
+    reading_back(app := Application()).hear(answer)
+    assert not app.calls
+
+
+def test_a_correction_is_read_back_again(reading_back):
+    chat = reading_back(app := Application())
+    assert actions(chat.hear("negate")) == ["amend(book)"]
+    assert actions(chat.hear("affirm")) == ["confirm(book)"]
+    assert "people: 6" in chat.hear("inform(people=6)").text
+    chat.hear([Hypothesis([Act("affirm"), Act("inform", "people", 6)], 0.8)])
+    assert [call.slots["people"] for call in app.calls] == [6]
+
+
+@pytest.mark.parametrize(
+    ("acts", "answer"),
+    [("cancel", "cancelled(book)"), ("inform(people=13)", "dropped(book)"), ("bye", "bye")],
+)
+def test_a_dropped_booking_is_forgotten(reading_back, acts, answer):
+    chat = reading_back(app := Application())
+    assert actions(chat.hear(acts)) == [answer]
+    chat.hear("affirm")
+    assert (app.calls, chat.slots) == ([], {"food": "thai"})
+
+
+def test_another_task_suspends_this_one(reading_back):
+    chat = reading_back(app := Application())
+    assert actions(chat.hear("taxi")) == ["request(outdoors)"]
+    assert actions(chat.hear("affirm")) == ["cab", "confirm(book)"]
+    assert [(call.action, call.slots) for call in app.calls] == [("cab", {"outdoors": True})]
+    assert actions(chat.hear("affirm")) == ["book"]
+    assert app.calls[0].key != app.calls[1].key
+
+
+def test_a_refusal_is_explained_and_the_slot_asked_again(reading_back):
+    chat = reading_back(app := Application(Refused("Full at {time}.", slot="time")))
+    reply = chat.hear("affirm")
+    assert actions(reply) == ["refused(book)", "request(time)"]
+    assert reply.text.startswith("Full at {time}.")
+    chat.hear('inform(time="20:00")')
+    assert actions(chat.hear("affirm")) == ["book"]
+    assert app.calls[0].key != app.calls[1].key
+
+
+@pytest.mark.parametrize(
+    ("error", "answer"), [(OSError("secret"), "failed(book)"), (TimeoutError(), "timeout(book)")]
+)
+def test_a_failed_call_keeps_the_values_and_its_key(reading_back, error, answer):
+    chat = reading_back(app := Application(error))
+    reply = chat.hear("affirm")
+    assert actions(reply) == [answer]
+    assert "secret" not in reply.text + reply.explanation
+    assert (chat.slots["people"], chat.state.failed) == (4, {"book"})
+    chat = chat.agent.resume(chat.dump())
+    assert actions(chat.hear("book_table")) == ["confirm(book)"]
+    assert actions(chat.hear("affirm")) == ["book"]
+    assert app.calls[0].key == app.calls[1].key
+
+
+def test_a_slow_call_times_out(reading_back):
+    release = threading.Event()
+    chat = reading_back(lambda call: release.wait(5), timeout=0.01)
+    assert actions(chat.hear("affirm")) == ["timeout(book)"]
+    release.set()
+
+
+@pytest.mark.parametrize(("after", "answer"), [("affirm", ["book"]), ("parking", ["book", "park"])])
+def test_a_call_cut_short_by_a_crash_is_finished_under_its_key(reading_back, after, answer):
+    chat, stored = reading_back(app := Application(KeyboardInterrupt())), []
+    chat.before_call = lambda chat: stored.append(chat.dump())
+    with pytest.raises(KeyboardInterrupt):
+        chat.hear("affirm")
+    assert actions(chat.agent.resume(stored[0]).hear(after)) == answer
+    assert [call.key for call in app.calls] == [app.calls[0].key] * 2
+
+
+def test_conversations_have_different_keys(reading_back):
+    app = Application()
+    for _ in range(2):
+        reading_back(app).hear("affirm")
+    assert len({call.key for call in app.calls}) == 2
+
+
+def test_async_calls_run_on_the_callers_loop_or_without_one(reading_back):
+    loops = []
+
+    async def reserve(call):
+        loops.append(asyncio.get_running_loop())
+        return {"reference": "A1"}
+
+    async def talk():
+        assert "A1" in (await reading_back(reserve).ahear("affirm")).text
+        assert loops == [asyncio.get_running_loop()]
+        assert "A1" in reading_back(reserve).hear("affirm").text
+
+    asyncio.run(talk())
+    assert "A1" in reading_back(reserve).hear("affirm").text
+
+
+def test_the_network_never_starts_a_call(tmp_path):
+    agent = agent_of(tmp_path, BOOKING, prefer=["book", "cab"])
+    assert actions(agent.start().hear("hello")) == ["reqmore"]
+
+
+def test_calls_must_be_complete_and_are_never_faked(tmp_path):
+    with pytest.raises(BudwoodError, match="reserve"):
+        agent_of(tmp_path, BOOKING, calls={})
+    chat = agent_of(tmp_path, BOOKING).start()
+    assert actions(chat.hear("taxi, inform(outdoors=true)")) == ["failed(cab)"]
+
+
+def test_what_follows_a_call_can_report_its_result_unless_it_fails(tmp_path):
+    text = """
+domain bank
+intent balance
+action fetch calls fetch returns amount: "Checking."
+action tell: "You have {amount}."
+if user balance then fetch, tell
+"""
+    results = iter([{"amount": 0}])
+    chat = agent_of(tmp_path, text, calls={"fetch": lambda call: next(results)}).start()
+    assert chat.hear("balance").text == "Checking. You have 0."
+    assert actions(chat.hear("balance")) == ["failed(fetch)"]
