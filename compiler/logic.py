@@ -6,8 +6,7 @@ of cells, held as the bits of an int. A conjunction is a box: a set of cells for
 """
 
 import math
-import operator
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,29 +19,40 @@ from budwood.dsl.values import DONTCARE, Value, fold
 
 Variable = tuple[str, str | None, str | None, Value | None]  # kind, name, slot and value
 Box = dict[Variable, int]  # a variable that is absent may be anything
+# If a variable lies in the first cells, then this other one lies in the second.
+_Consequence = tuple[int, Variable, int]
 
 _ANY = -1
 _TRUE = 0b10  # on a scale of false and true
+_GAP = "\0"  # ends a sample that stands for texts that no rule mentions
 _MAX_PIECES = 2_000
 
 
 class Scale:
-    """The cells of one variable, each with a sample value: `None` (unknown), then values that
-    have no order, then the others in ascending order."""
+    """The cells of one variable, each with a sample value.
+
+    Values that have no order come first, such as `None` for unknown; then the rest, ascending.
+    """
 
     def __init__(self, unordered: Sequence[Value | None], ordered: Sequence[Any] = ()) -> None:
         self.samples: list[Value | None] = [*unordered, *ordered]
-        self._ordered = ordered
+        self.ordered = ordered
         self._start = len(unordered)
         self._cells = {_key(sample): cell for cell, sample in enumerate(self.samples)}
         self.everything = (1 << len(self.samples)) - 1
         self.known = self.everything & ~self._cell(None)
 
-    def where(self, sign: str | None, value: Value | None) -> int:
+    def example(self, cells: int) -> Value | None:
+        """A value in these cells that a person might have given, if there is one."""
+        held = (sample for cell, sample in enumerate(self.samples) if cells >> cell & 1)
+        real = [v for v in held if v not in (None, DONTCARE) and not str(v).endswith(_GAP)]
+        return min(real, key=lambda value: str(value).startswith("-"), default=None)
+
+    def where(self, sign: str | None, value: Any) -> int:
         equal = self._cell(value)
         if sign in ("=", "!="):
             return equal if sign == "=" else self.known & ~equal
-        below = ((1 << bisect_left(self._ordered, value)) - 1) << self._start
+        below = ((1 << bisect_left(self.ordered, value)) - 1) << self._start
         above = (self.everything >> self._start << self._start) & ~below & ~equal
         return (below if sign in ("<", "<=") else above) | (equal if sign in ("<=", ">=") else 0)
 
@@ -62,7 +72,11 @@ class Space:
         self.scales = {
             key: _scale(key, values - {None}, slots) for key, values in constants.items()
         }
-        self._consequences = {key: list(self._follows_from(key)) for key in self.scales}
+        self._consequences: defaultdict[Variable, list[_Consequence]] = defaultdict(list)
+        for key in self.scales:
+            for premise, other, cells in self._follows_from(key):
+                self._consequences[key].append((premise, other, cells))
+                self._consequences[other].append((~cells, key, ~premise))
 
     def boxes(self, facts: Sequence[Fact]) -> list[Box]:
         """Where a conjunction holds: nowhere, in one box, or in two if it denies a compound act."""
@@ -85,7 +99,10 @@ class Space:
         left = list(inner)
         for box in outer:
             left = [
-                piece for part in left for piece in self._outside(part, box) if self._close(piece)
+                piece
+                for part in left
+                for piece in self._outside(part, box)
+                if piece is part or self._close(piece)
             ]
             if not left or len(left) > _MAX_PIECES:
                 break
@@ -115,7 +132,7 @@ class Space:
         waiting = list(box)
         while waiting:
             key = waiting.pop()
-            for premise, other, cells in self._consequences[key]:
+            for premise, other, cells in self._consequences.get(key, ()):
                 held = box.get(other, self.scales[other].everything)
                 if not box[key] & ~premise and held & ~cells:
                     box[other] = held & cells
@@ -124,34 +141,33 @@ class Space:
                     waiting.append(other)
         return True
 
-    def _follows_from(self, key: Variable) -> Iterator[tuple[int, Variable, int]]:
-        """If this variable lies in the first cells, the other lies in the second."""
-        kind, name, slot, _ = key
-        scale = self.scales[key]
-        belief: Variable = ("confidence", None, slot, None)
-        value: Variable = ("value", None, slot, None)
-        if kind.endswith(("user", "system")):
-            for wider in (act for act in (key[1:], (name, slot, None), (name, None, None))):
-                now: Variable = (kind, *wider)
-                before: Variable = (f"earlier {kind}", *wider)
-                if now != key and now in self.scales and kind == "user":
-                    for times in scale.samples[1:]:
-                        yield scale.where(">=", times), now, self._at_least(now, times)
-                elif now != key and now in self.scales:
-                    yield _TRUE, now, _TRUE
-                if before in self.scales:
-                    yield scale.where(">=", 2) if kind == "user" else _TRUE, before, _TRUE
-        if kind in ("confirmed", "confidence") and value in self.scales:
+    def _follows_from(self, key: Variable) -> Iterator[_Consequence]:
+        kind, _, slot, _ = key
+        scale, scales = self.scales[key], self.scales
+        for wider in widenings(key) if kind.endswith(("user", "system")) else ():
+            if wider != key and wider in scales and kind != "user":
+                yield _TRUE, wider, _TRUE
+            elif wider != key and wider in scales:
+                # The sample of a cell is the shortest streak in it.
+                streaks = scales[wider].ordered
+                for times in scale.ordered[1:]:
+                    floor = streaks[bisect_right(streaks, times) - 1]
+                    yield scale.where(">=", times), wider, scales[wider].where(">=", floor)
+            if (earlier := (f"earlier {kind}", *wider[1:])) in scales:
+                yield scale.where(">=", 2) if kind == "user" else _TRUE, earlier, _TRUE
+        value, belief = ("value", None, slot, None), ("confidence", None, slot, None)
+        if kind in ("confirmed", "confidence") and value in scales:
             sure = _TRUE if kind == "confirmed" else scale.where(">", 0.5)
-            yield sure, value, self.scales[value].known
-        if kind == "value" and belief in self.scales:
-            yield scale.known, belief, self.scales[belief].where(">", 0)
+            yield sure, value, scales[value].known
+        if kind in ("confirmed", "value") and belief in scales:
+            held = _TRUE if kind == "confirmed" else scale.known
+            yield held, belief, scales[belief].where(">", 0)
 
-    def _at_least(self, key: Variable, times: Any) -> int:
-        """The cells that may hold a streak this long. A cell's sample is its shortest streak."""
-        scale = self.scales[key]
-        floor = max(sample for sample in scale.samples if operator.le(sample, times))  # type: ignore[arg-type,type-var]
-        return scale.where(">=", floor)
+
+def widenings(act: Variable) -> tuple[Variable, ...]:
+    """An act or action, then the same without its value, then without its slot."""
+    kind, name, slot, _ = act
+    return act, (kind, name, slot, None), (kind, name, None, None)
 
 
 def atoms_of(fact: Fact) -> tuple[Fact, ...]:
@@ -200,8 +216,8 @@ def _slot_scale(slot: Slot, constants: set[Any]) -> Scale:
         return Scale(special, _with_gaps(values or [0]))
     if slot.type in ("date", "time"):
         # Written in ISO form, so text sorts as they do, and a longer text falls just after one.
-        return Scale(special, ["", *(text for value in values for text in (value, f"{value}+"))])
-    return Scale([*special, *{_key(value): value for value in values}.values(), ""])
+        return Scale(special, [_GAP, *(text for value in values for text in (value, value + _GAP))])
+    return Scale([*special, *{_key(value): value for value in values}.values(), _GAP])
 
 
 def _with_gaps(numbers: Sequence[float]) -> list[float]:

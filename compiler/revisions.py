@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from budwood.compiler.report import Report
 from budwood.compiler.sources import File, Files
 from budwood.dsl import syntax
-from budwood.dsl.diagnostics import Related, Span, nearest
+from budwood.dsl.diagnostics import Code, Related, Span, nearest
 from budwood.dsl.syntax import Declaration, Name, Statement, map_names, names_in
 
 GENERATED_ACTIONS = (
@@ -80,7 +80,7 @@ def _drop(name: Name, own: File, earlier: Sequence[File], report: Report) -> Non
         fix = nearest(name.text, (text for role, text in declared if role == name.role))
         message = f"there is no {name.role} `{name.text}` to drop"
         # In a file that is edited in place, a drop may only record that a declaration has gone.
-        code = "unknown-drop" if earlier or fix else "nothing-to-drop"
+        code: Code = "unknown-drop" if earlier or fix else "nothing-to-drop"
         report.add(code, name.span, message, None if fix else "remove this line", fix)
 
 

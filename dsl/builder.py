@@ -108,7 +108,7 @@ class Builder(lark.Transformer[lark.Token, Any]):
         return parts[0].operand if isinstance(parts[0], syntax.Not) else syntax.Not(parts[0])
 
     def earlier(self, parts: Parts) -> Expression:
-        events = parts[0].operands if isinstance(parts[0], syntax.Junction) else parts
+        events: Sequence[Any] = getattr(parts[0], "operands", parts)
         return _each([event._replace(earlier=True) for event in events])
 
     def user_event(self, parts: Parts) -> Expression:

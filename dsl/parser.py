@@ -64,7 +64,7 @@ def _statements(tokens: list[Token]) -> list[syntax.Statement]:
     state = _grammar().parse_interactive()
     _feed(state, tokens)
     try:
-        result = state.feed_eof()
+        result = state.feed_token(lark.Token("$END", ""))
     except lark.UnexpectedToken:
         raise _mistake(tokens, len(tokens)) from None
     if tokens[0].text in ("if", "never", "advise"):
@@ -84,7 +84,7 @@ def _feed(state: InteractiveParser, tokens: list[Token]) -> None:
         if token.kind == "word" and terminal != "WORD":
             # `earlier` starts a condition, unless it is a slot that is being compared.
             compared = position + 1 < len(tokens) and tokens[position + 1].text in OPERATORS
-            choices = state.choices()
+            choices = state.choices()  # type: ignore[no-untyped-call]
             if terminal in choices and not (compared and "WORD" in choices):
                 tokens[position] = Token("keyword", token.text, token.span)
             else:
@@ -110,7 +110,8 @@ def _mistake(tokens: list[Token], position: int) -> Fault:
 
 def _expected(state: InteractiveParser) -> set[str]:
     spellings = {terminal: text for text, terminal in _literals().items()} | {"$END": END}
-    return {spellings.get(terminal, terminal) for terminal in state.accepts()}
+    accepted = state.accepts()  # type: ignore[no-untyped-call]
+    return {spellings.get(terminal, terminal) for terminal in accepted}
 
 
 @cache
