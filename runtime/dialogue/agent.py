@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from budwood.runtime.model.acts import Hypothesis
 from budwood.runtime.model.bud import load_model
 from budwood.runtime.model.encoding import Floats
 from budwood.runtime.model.model import Model
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 Rows = Iterable[Mapping[str, object]]
 
@@ -87,10 +90,20 @@ class Agent:
         """The readings of a sentence on its own, best first."""
         return self.parser.parse(check_text(text), now=self.clock())
 
-    def start(self, *, context: Mapping[str, Any] | None = None) -> Conversation:
-        """Open a conversation. `context` is handed to each of its calls."""
+    def start(
+        self,
+        *,
+        context: Mapping[str, Any] | None = None,
+        before_call: Callable[[Conversation], None] | None = None,
+        loop: "AbstractEventLoop | None" = None,
+    ) -> Conversation:
+        """Open a conversation. `context` is handed to each of its calls.
+
+        The other two set the conversation's attributes in time for a call in its opening.
+        """
         state = State(id=os.urandom(12).hex())
         chat = Conversation(self, state, dict(context or {}), self.model.network.blank(), [])
+        chat.before_call, chat.loop = before_call, loop
         chat.greet()
         return chat
 

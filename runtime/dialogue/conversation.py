@@ -52,7 +52,8 @@ class Conversation:
         self.before_call: Callable[[Conversation], None] | None = None
         self._memory = memory
         self._recent = recent
-        self._loop: AbstractEventLoop | None = None
+        # Where async calls run. `asay` sets it for the length of a turn.
+        self.loop: AbstractEventLoop | None = None
         self._lock = threading.RLock()
 
     @property
@@ -175,7 +176,7 @@ class Conversation:
             self.before_call(self)
         call = Call(action.name, dict(request.slots), request.key, self.context)
         timeout = self.agent.timeout
-        return call_function(function, call, action.returns, timeout=timeout, loop=self._loop)
+        return call_function(function, call, action.returns, timeout=timeout, loop=self.loop)
 
     async def _off_loop(self, take_turn: Callable[[], Reply]) -> Reply:
         if not self.agent.may_block and self.chooser is None:
@@ -186,10 +187,10 @@ class Conversation:
 
         def take_turn_for_loop() -> Reply:
             with self._lock:
-                self._loop = loop
+                outer, self.loop = self.loop, loop
                 try:
                     return take_turn()
                 finally:
-                    self._loop = None
+                    self.loop = outer
 
         return await asyncio.wrap_future(in_thread(take_turn_for_loop))

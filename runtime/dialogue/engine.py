@@ -68,7 +68,7 @@ class Engine:
         """A turn in which the user has done nothing, and nothing is planned."""
         turn = Turn()
         self.vocabulary.hear(state, [], turn)
-        turn.heard.clear()
+        turn.heard = frozenset()
         turn.found = self.index.search(state, {}) if self.index and not state.known else None
         turn.fits, turn.fired, turn.cancelled, turn.notices = False, [], None, []
         turn.stepping = turn.is_open = False
@@ -152,7 +152,7 @@ class Engine:
         if state.calling is not None:
             tasks.settle(response, state.calling, caller)
             tasks.step(response, caller)
-        turn.heard.update(state.streaks)
+        turn.heard = frozenset(state.streaks)
         self.remember(state, turn, [*response.actions, *response.sequences])
         return response
 

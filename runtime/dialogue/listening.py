@@ -8,7 +8,9 @@ from budwood.dsl.errors import BudwoodError
 from budwood.dsl.values import Value
 from budwood.runtime.language.parser import Parser
 from budwood.runtime.model.acts import Act, Action, Hypothesis
-from budwood.runtime.model.logs import MAX_HYPOTHESES, text_fault
+from budwood.runtime.model.logs import MAX_CHARACTERS, MAX_HYPOTHESES, text_fault
+
+_LONGEST_HYPOTHESIS = 2 * MAX_CHARACTERS
 
 
 def asked_slot(program: Program, question: Action | None) -> str | None:
@@ -52,5 +54,8 @@ def check_hypotheses(heard: str | Sequence[Hypothesis]) -> list[Hypothesis]:
         for act in hypothesis.acts:
             if not isinstance(act.value, Value | None):
                 raise BudwoodError(f"the value of {act.intent} must be text, a number or a flag")
+        names = (f"{act.intent}{act.slot or ''}{act.value or ''}" for act in hypothesis.acts)
+        if sum(map(len, names)) > _LONGEST_HYPOTHESIS:
+            raise BudwoodError(f"a hypothesis is over {_LONGEST_HYPOTHESIS:,} characters long")
     # A recogniser's scores may be NumPy's, which JSON cannot hold.
     return [Hypothesis(hypothesis.acts, float(hypothesis.score)) for hypothesis in heard]

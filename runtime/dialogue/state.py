@@ -1,6 +1,6 @@
 """What a conversation remembers, and what one turn of it knows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -74,10 +74,10 @@ class Turn:
 
     hypotheses: list[Hypothesis]  # as this bot understands them, best first
     acts: Sequence[Act]  # of the best one
-    heard: set[str]  # those acts by name: user.inform, user.inform.food, user.inform.food="thai"
-    asked: dict[str, Value | None]  # the slots asked about, with the value to confirm, if any
+    heard: frozenset[str]  # by name: user.inform, user.inform.food, user.inform.food="thai"
+    asked: Mapping[str, Value | None]  # the slots asked about, with the value to confirm, if any
     invalid: str | None  # a slot that was given a value that it cannot take
-    unknown: list[Act]  # what was removed from the best hypothesis
+    unknown: Sequence[Act]  # what was removed from the best hypothesis
 
     found: Found | None  # None with no table, or if the search failed
     fits: bool  # the entity on offer meets the constraints

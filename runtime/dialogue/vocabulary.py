@@ -1,6 +1,6 @@
 """Reading acts as one bot understands them: its names, its spellings, its last question."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
@@ -19,9 +19,20 @@ class Reading(NamedTuple):
     """An act that the bot knows, with the names under which it is looked up."""
 
     act: Act
-    score_feature: str
-    best_feature: str
     names: tuple[str, ...]  # from the widest to the narrowest
+
+
+class _Sense(NamedTuple):
+    """All that follows from a hypothesis's acts. People repeat themselves, so it is cached."""
+
+    readings: Sequence[Reading]
+    acts: Sequence[Act]
+    score_features: Sequence[str]
+    best_features: dict[str, float]
+    heard: frozenset[str]
+    asked: Mapping[str, Value | None]
+    unknown: Sequence[Act]
+    invalid: str | None
 
 
 def act_names(intent: str, slot: str | None = None, value: Value | None = None) -> tuple[str, ...]:
@@ -35,9 +46,7 @@ def act_names(intent: str, slot: str | None = None, value: Value | None = None) 
 
 
 def _reading(act: Act) -> Reading:
-    name = dotted(act.intent, act.slot)
-    names = act_names(act.intent, act.slot, act.value)
-    return Reading(act, f"user.{name}", f"best.{name}", names)
+    return Reading(act, act_names(act.intent, act.slot, act.value))
 
 
 _NULL = _reading(Act(NULL))
@@ -54,44 +63,32 @@ class Vocabulary:
             for slot in program.slots.values()
             if slot.choices
         }
-        self._read = lru_cache(maxsize=8192)(self._read_act)
+        self._sense = lru_cache(maxsize=8192)(self._make_sense)
 
-    def hear(self, state: State, hypotheses: Sequence[Hypothesis], turn: Turn) -> list[Reading]:
+    def hear(self, state: State, hypotheses: Sequence[Hypothesis], turn: Turn) -> Sequence[Reading]:
         """Fill in what the turn heard, and return the best hypothesis's readings.
 
         Acts that the bot does not know are removed without renormalising.
         """
-        about = state.question.slot if state.question else None
+        question = state.question
+        about, is_request = (
+            (question.slot, question.name == "request") if question else (None, False)
+        )
         if len(hypotheses) != 1:
             hypotheses = sorted(hypotheses, key=_SCORE, reverse=True) or [Hypothesis([])]
         total = max(1.0, sum(map(_SCORE, hypotheses)))
-        features: dict[str, float] = {}
-        turn.features, turn.hypotheses = features, []
-        best: list[Reading] = []
-        for hypothesis in hypotheses:
-            readings: list[Reading] = []
-            for act in hypothesis.acts:
-                readings += self._read(act, about)
-            if about is not None:
-                self._answer_flag(state, about, readings)
-            readings = readings or [_NULL]
+        senses = [self._sense(tuple(h.acts), about, is_request) for h in hypotheses]
+        best = senses[0]
+        turn.features = features = best.best_features.copy()
+        turn.hypotheses = []
+        for hypothesis, sense in zip(hypotheses, senses, strict=True):
             score = hypothesis.score / total
-            for name in {reading.score_feature: None for reading in readings}:
+            for name in sense.score_features:
                 features[name] = features.get(name, 0.0) + score
-            turn.hypotheses.append(Hypothesis([reading.act for reading in readings], score))
-            best = best or readings
-
-        turn.acts, turn.heard, turn.asked = turn.hypotheses[0].acts, set(), {}
-        for act, _, best_feature, names in best:
-            features[best_feature] = 1.0
-            turn.heard.update(names)
-            if act.slot is not None and act.intent in ("request", "confirm"):
-                turn.asked[act.slot] = act.value if act.intent == "confirm" else None
-        turn.unknown = [
-            act for act in hypotheses[0].acts if act.intent != NULL and not self._read(act, about)
-        ]
-        turn.invalid = self._refused_slot(turn.unknown, about) if turn.unknown else None
-        return best
+            turn.hypotheses.append(Hypothesis(sense.acts, score))
+        turn.acts, turn.heard, turn.asked = best.acts, best.heard, best.asked
+        turn.unknown, turn.invalid = best.unknown, best.invalid
+        return best.readings
 
     def action(self, action: Action) -> Action | None:
         """A logged or stored action under its present name, or None if the bot lacks it."""
@@ -122,7 +119,30 @@ class Vocabulary:
             return self._choices[slot.name].get(fold(str(value)))
         return self._index.spelling(slot.name, value) if self._index else None
 
-    def _read_act(self, act: Act, about: str | None) -> tuple[Reading, ...]:
+    def _make_sense(self, acts: tuple[Act, ...], about: str | None, is_request: bool) -> _Sense:
+        read = [self._read(act, about) for act in acts]
+        readings = [reading for each in read for reading in each]
+        if is_request and about is not None:
+            readings += self._flag_answer(about, readings)
+        readings = readings or [_NULL]
+        unknown = [a for a, each in zip(acts, read, strict=True) if not each and a.intent != NULL]
+        names = [dotted(act.intent, act.slot) for act, _ in readings]
+        return _Sense(
+            readings=readings,
+            acts=tuple(reading.act for reading in readings),
+            score_features=tuple(dict.fromkeys(f"user.{name}" for name in names)),
+            best_features={f"best.{name}": 1.0 for name in names},
+            heard=frozenset(name for reading in readings for name in reading.names),
+            asked={
+                act.slot: act.value
+                for act, _ in readings
+                if act.slot is not None and act.intent in ("request", "confirm")
+            },
+            unknown=unknown,
+            invalid=self._refused_slot(unknown, about),
+        )
+
+    def _read(self, act: Act, about: str | None) -> tuple[Reading, ...]:
         intent = self._renaming.intent(act.intent)
         if intent not in self._program.intents:
             return ()
@@ -149,10 +169,11 @@ class Vocabulary:
         slots = (self._slot_of(act, about) for act in unknown if act.intent == "inform")
         return next((slot.name for slot in slots if slot and slot.given), None)
 
-    def _answer_flag(self, state: State, about: str, readings: list[Reading]) -> None:
+    def _flag_answer(self, about: str, readings: Sequence[Reading]) -> list[Reading]:
         """When a flag was asked for, yes or no fills it."""
         slot = self._program.slots.get(about)
-        if slot and slot.type == "flag" and state.question and state.question.name == "request":
-            intents = {reading.act.intent for reading in readings} & {"affirm", "negate"}
-            if len(intents) == 1 and all(reading.act.slot != about for reading in readings):
-                readings.append(_reading(Act("inform", about, "affirm" in intents)))
+        intents = {act.intent for act, _ in readings} & {"affirm", "negate"}
+        is_answer = len(intents) == 1 and all(act.slot != about for act, _ in readings)
+        if slot and slot.type == "flag" and is_answer:
+            return [_reading(Act("inform", about, "affirm" in intents))]
+        return []

@@ -5,11 +5,11 @@ goes on from what the log says that the bot did, so that two models see the same
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from budwood.compiler.program import ActionSpec, Program, action_key
+from budwood.compiler.program import ActionSpec, Program, Rule, action_key
 from budwood.compiler.table import Table
 from budwood.dsl.values import Value
 from budwood.runtime.dialogue.calls import Caller, Outcome, pretend
@@ -39,19 +39,26 @@ class Step:
     scripted: tuple[str, ...]  # what this bot does here without its network
     logged: list[Action] | None  # what the logged bot did, as far as this bot can express it
     entity: object  # the key of the entity on offer in this turn
+    stand_in: str | None = None  # the choice that was made where the log has no answer
 
 
 class Replayer:
     def __init__(
-        self, program: Program, table: Table | None, language: Part, network: Network | None = None
+        self,
+        program: Program,
+        table: Table | None,
+        language: Part,
+        network: Network | None = None,
+        advice: Callable[[State, Turn], Rule | None] | None = None,
     ) -> None:
-        """The network, if there is one, answers the turns whose answer was not logged."""
+        """The advice, or else the network, answers the turns whose answer was not logged."""
         self.engine = Engine(program, table)
         self.program = program
         self.unknown_acts: Counter[str] = Counter()
         self.unknown_actions: Counter[str] = Counter()
         self.unmatched_replies: Counter[str] = Counter()
         self._table, self._language, self._network = table, language, network
+        self._advice = advice
         self._sequences = {a.does: key for key, a in program.actions.items() if a.does}
         self._known = lru_cache(maxsize=8192)(self.engine.vocabulary.action)
         self._parse = lru_cache(maxsize=65536)(self._parse_text)
@@ -81,15 +88,18 @@ class Replayer:
             steps.append(step)
             for act in step.turn.unknown:
                 self.unknown_acts[action_key(act.intent, act.slot)] += 1
-            choice = None
-            if self._network and step.logged is None and log is not conversation[-1]:
+            if step.logged is None and self._advice:
+                rule = self._advice(state, step.turn)
+                step.stand_in = rule.then[0] if rule else None
+            elif step.logged is None and self._network and log is not conversation[-1]:
                 network = self._network
                 memory = network.blank() if memory is None else memory
                 for earlier in steps[remembered:]:
                     features = network.encoding.vector(earlier.turn.features)
                     scores, memory = network.step(features, memory)
-                choice, remembered = network.encoding.choose(scores, step.turn.allowed), len(steps)
-            self.answer(state, step, choice)
+                step.stand_in = network.encoding.choose(scores, step.turn.allowed)
+                remembered = len(steps)
+            self.answer(state, step)
         return steps
 
     def observe(self, state: State, log: LogTurn, *, keep_state: bool = False) -> Step:
@@ -100,14 +110,14 @@ class Replayer:
         entity = state.offered[entities.key] if state.offered and entities else None
         return Step(log, heard, turn, before, (), self._logged(log), entity)
 
-    def answer(self, state: State, step: Step, choice: str | None = None) -> None:
-        """End a turn as the log did or, where it does not say, as this bot would with `choice`."""
+    def answer(self, state: State, step: Step) -> None:
+        """End a turn as the log did or, where it does not say, as this bot would."""
         turn, log = step.turn, step.log
         is_scripted = turn.fired or state.pending or not turn.is_open
         if step.logged is None:
             if is_scripted:
                 step.scripted = tuple(map(str, self.engine.act(state.copy(), turn, None).actions))
-            self.engine.respond(state, turn, choice)
+            self.engine.respond(state, turn, step.stand_in)
             return
         if is_scripted:
             offered = state.offered
@@ -118,7 +128,9 @@ class Replayer:
 
     def choice(self, step: Step) -> str | None:
         """The one action that a network would have had to choose to answer as the log did."""
-        keys = tuple(key for key in map(str, step.logged or ()) if key not in step.scripted)
+        if step.logged is None:
+            return step.stand_in
+        keys = tuple(key for key in map(str, step.logged) if key not in step.scripted)
         return self._sequences.get(keys) or next(iter(keys), None)
 
     def _parse_text(self, text: str, question: Action | None) -> list[Hypothesis]:
