@@ -1,0 +1,39 @@
+"""What a command costs."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+BUDWOOD = Path(sys.executable).with_name("budwood")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float  # of CPU: user and system
+    megabytes: float  # at the peak
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} CPU s, {self.megabytes:.0f} MB"
+
+
+def run(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Cost:
+    """Run a command in a new process, which must succeed."""
+    words = [str(word) for word in command]
+    # Through GNU time: a child forked from this process would inherit its peak of memory.
+    done = subprocess.run(
+        ["time", "--format=%U %S %M", *words],
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=os.environ | dict(env or {}),
+        check=False,
+    )
+    lines = done.stderr.splitlines()
+    if done.returncode:
+        raise RuntimeError("\n".join([" ".join(words), *lines[-20:]]))
+    user, system, kilobytes = map(float, lines[-1].split())
+    return Cost(user + system, kilobytes / 1024, done.stdout)
