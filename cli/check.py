@@ -1,5 +1,6 @@
 """`budwood check`."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -19,10 +20,15 @@ def command(bot: Path, strict: bool, as_json: bool) -> None:
     Example:
       budwood check restaurant.dm
     """
-    from budwood.compiler.build import check_file
-    from budwood.dsl.diagnostics import render
+    # Compiling makes many objects and hardly any garbage: collecting takes a third of the time.
+    gc.disable()
+    try:
+        from budwood.compiler.build import check_file
+        from budwood.dsl.diagnostics import render
 
-    diagnostics = check_file(bot)
+        diagnostics = check_file(bot)
+    finally:
+        gc.enable()
     errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
     if as_json:
         say_json({"diagnostics": [diagnostic.as_json() for diagnostic in diagnostics]})

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files as package_files
+from os import PathLike
 from pathlib import Path
 from typing import Literal
 
@@ -14,20 +14,21 @@ from budwood.compiler.actions import define_actions
 from budwood.compiler.bot import Bot
 from budwood.compiler.declarations import Declared, add_up
 from budwood.compiler.entities import Tables, bind_table, check_without_table, find_table
-from budwood.compiler.grounding import Grounded, ground_rules
+from budwood.compiler.grounding import Grounded, advice_among, ground_rules, guards_among
 from budwood.compiler.ontology import define_intents, define_slots, define_synonyms
-from budwood.compiler.program import Program, Template
+from budwood.compiler.program import Program, Rule, Template
 from budwood.compiler.report import Abandoned, Report
 from budwood.compiler.revisions import revise
 from budwood.compiler.scope import Scope
 from budwood.compiler.scripts import compile_tests
 from budwood.compiler.sources import Files, Loader, beside, load_tree
 from budwood.compiler.specificity import rank_rules
+from budwood.compiler.table import Table
 from budwood.dsl import syntax
 from budwood.dsl.diagnostics import CompileError, Diagnostic, Related
 from budwood.dsl.parser import Tree
 
-__all__ = ["Analysis", "CompileError", "analyse", "check_file", "compile_file"]
+__all__ = ["Analysis", "CompileError", "analyse", "check_file", "compile_file", "ground_against"]
 
 Language = Literal["en", "zh"]
 
@@ -43,10 +44,11 @@ class Analysis:
     trees: list[Tree] = field(default_factory=list)
     scope: Scope = field(default_factory=Scope)
     grounded: list[Grounded] = field(default_factory=list)
+    table: Table | None = None
     bot: Bot | None = None  # None if there are errors
 
 
-def compile_file(path: str | Path) -> Bot:
+def compile_file(path: str | PathLike[str]) -> Bot:
     """Compile a .dm file with those that it includes, or raise `CompileError`."""
     analysis = analyse(Path(path))
     if analysis.bot is None:
@@ -54,9 +56,23 @@ def compile_file(path: str | Path) -> Bot:
     return analysis.bot
 
 
-def check_file(path: str | Path) -> list[Diagnostic]:
+def check_file(path: str | PathLike[str]) -> list[Diagnostic]:
     """Every error and warning, in the order of the files and their lines."""
     return analyse(Path(path)).diagnostics
+
+
+def ground_against(path: Path, program: Program) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
+    """The advice and the guards of a file that is written for any bot, fitted to this one.
+
+    A statement that names something that the bot lacks is left out.
+    """
+    files = Files(path, load_tree, Report())
+    if faults := [fault for file in files.in_order for fault in file.tree.diagnostics]:
+        raise CompileError(faults)
+    has_table = program.entities is not None
+    scope = Scope(program.slots, program.synonyms, program.intents, program.actions, has_table)
+    grounded = ground_rules(files, scope, Report())
+    return advice_among(grounded), guards_among(grounded)
 
 
 def analyse(path: Path, load: Loader = load_tree, tables: Tables = _FROM_DISK) -> Analysis:
@@ -82,16 +98,18 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
     )
     domain, language = _domain(files, report)
     source = find_table(files, report)
+    scope.has_table = source is not None
     define_synonyms(files, scope, report)
     define_slots(slots, actions, scope, report)
     define_intents(intents, scope, report)
-    placeholders = define_actions(actions, files, scope, source is not None, report)
+    placeholders = define_actions(actions, files, scope, report)
     _warn_of_missing_intents(slots, actions, scope, report)
 
     bound, utterances = None, []
     with report.catching():
         if source:
             bound = bind_table(source, slots, placeholders, scope, tables, report)
+            analysis.table = bound.table if bound else None
         else:
             check_without_table(slots, placeholders, scope, report)
     for statement in files.each(syntax.Utterances):
@@ -99,9 +117,6 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
             utterances.append(beside(statement.path).resolve())
 
     grounded = analysis.grounded = ground_rules(files, scope, report)
-    order = {tree.source: position for position, tree in enumerate(analysis.trees)}
-    advice = [each for each in grounded if each.statement.force == "advise"]
-    advice.sort(key=lambda each: -order[each.statement.span.source])
     program = Program(
         domain=domain,
         language=language,
@@ -110,15 +125,15 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
         synonyms=scope.synonyms,
         intents=scope.intents,
         actions=scope.actions,
-        guards=tuple(g.rule for g in grounded if g.statement.force == "never" and g.rule.then),
+        guards=guards_among(grounded),
         rules=tuple(rank_rules(grounded, files, scope, report)),
-        advice=tuple(each.rule for each in advice),
+        advice=advice_among(grounded),
         wording=_wording(language),
         tests=compile_tests(files, scope, report),
     )
     paths = [tree.source.path for tree in analysis.trees] + ([bound.path] if bound else [])
     sources = dict.fromkeys([*(path.resolve() for path in paths), *utterances])
-    return Bot(program, bound and bound.table, tuple(dict.fromkeys(utterances)), tuple(sources))
+    return Bot(program, analysis.table, tuple(dict.fromkeys(utterances)), tuple(sources))
 
 
 def _domain(files: Files, report: Report) -> tuple[str, Language]:
@@ -161,12 +176,12 @@ def _warn_of_missing_intents(
     for intent, users in uses.items():
         for declared, verb in users[:1] if intent not in scope.intents else ():
             message = f"users cannot {verb} `{declared.name.text}` without the intent `{intent}`"
-            report.add("missing-intent", declared.name.span, message, f"add `intent {intent}`")
+            report.add("missing-intent", declared.name.span, message, addition=f"intent {intent}")
 
 
 @cache
 def _wording(language: Language) -> dict[str, tuple[Template, ...]]:
-    pack = package_files("budwood.dsl") / "packs" / language / "replies.toml"
+    pack = Path(syntax.__file__).parent / "packs" / language / "replies.toml"
     return {
         key: tuple(tuple(re.split(r"\{(\w+)\}", text)) for text in variants)
         for key, variants in tomllib.loads(pack.read_text(encoding="utf-8")).items()

@@ -120,6 +120,9 @@ def _times(times: Constant, earlier: bool) -> int:
 def _probe(probe: Probe, scope: Scope) -> Fact:
     name, argument, sign, constant = probe
     operator = cast(Operator, sign.text) if sign else None
+    if name.role != "slot" and name.text in ("offered", "matches") and not scope.has_table:
+        message = f"`{name.text}` is about the table, and this bot has none"
+        raise Fault("unknown-condition", name.span, message, "add an `entities` statement")
     match name.text, argument, constant:
         case "known" | "confirmed" as kind, argument, None if argument:
             return Fact(kind, slot=scope.slot(argument).name)

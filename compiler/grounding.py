@@ -1,12 +1,13 @@
 """Rule statements to grounded rules: one for each slot that the variable `slot` can stand for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
+from itertools import groupby
 from typing import NamedTuple
 
 from budwood.compiler.conditions import fact_of, leaves, normal_form, spell_condition, suits
-from budwood.compiler.program import ActionSpec, Rule, Slot
+from budwood.compiler.program import ActionSpec, Rule, Slot, action_key
 from budwood.compiler.report import Report
 from budwood.compiler.scope import SLOT_ACTIONS, Scope
 from budwood.compiler.sources import MAX_RULES, Files
@@ -40,6 +41,19 @@ def ground_rules(files: Files, scope: Scope, report: Report) -> list[Grounded]:
     return grounded
 
 
+def guards_among(grounded: Sequence[Grounded]) -> tuple[Rule, ...]:
+    return tuple(
+        rule for rule, statement, _ in grounded if statement.force == "never" and rule.then
+    )
+
+
+def advice_among(grounded: Sequence[Grounded]) -> tuple[Rule, ...]:
+    """That of an including file comes first."""
+    advice = (each for each in grounded if each.statement.force == "advise")
+    by_file = [list(run) for _, run in groupby(advice, lambda each: each.statement.span.source)]
+    return tuple(each.rule for run in reversed(by_file) for each in run)
+
+
 class _Statement:
     def __init__(self, rule: syntax.Rule, files: Files, scope: Scope, report: Report) -> None:
         self._rule = rule
@@ -65,7 +79,7 @@ class _Statement:
 
     def _for_each_slot(self) -> Iterator[Grounded]:
         errors = self._report.errors
-        closed = [part for part in self._parts if part not in self._open]
+        closed = [part for part in self._parts if not _is_variable(_slot_in(part))]
         self._warn_of_unheard(closed)
         self._check(closed)
         for name in {name.text: name for name in self._rule.over}.values():
@@ -88,7 +102,7 @@ class _Statement:
         for part in self._open:
             term = part.term if isinstance(part, Event) and part.speaker == "system" else part
             if isinstance(term, Term):
-                if f"{term.name.text}({slot.name})" not in self._scope.actions:
+                if action_key(term.name.text, slot.name) not in self._scope.actions:
                     return False
             elif not suits(term, slot):
                 return False
@@ -100,17 +114,14 @@ class _Statement:
 
     def _explain_no_slot(self) -> None:
         """A misspelt name makes sense for no slot, and is the likelier cause."""
-        anything = Name(VARIABLE, self._rule.span)
-        scope = self._scope
+        actions = {action_key(name, VARIABLE): ActionSpec(name) for name in SLOT_ACTIONS}
         lenient = Scope(
-            {VARIABLE: Slot(VARIABLE)},
-            intents=scope.intents,
-            actions=scope.actions | {f"{n}({VARIABLE})": ActionSpec(n) for n in SLOT_ACTIONS},
+            {VARIABLE: Slot(VARIABLE)}, {}, self._scope.intents, self._scope.actions | actions
         )
         errors = self._report.errors
         for part in self._open:
             try:
-                self._resolve(_bind(part, anything._replace(span=self._rule.span)), lenient)
+                self._resolve(part, lenient)
             except Fault as fault:
                 if fault.diagnostic.code != "bad-value":
                     self._report.keep(fault.diagnostic)
@@ -153,7 +164,9 @@ class _Statement:
             asks = isinstance(part, Event) and part.term.name.text in ("request", "confirm")
             verb, trait = ("ask about", "requestable") if asks else ("give", "informable")
             message = f"users cannot {verb} `{slot.name}`, so this never holds"
-            self._report.add("unheard-slot", name.span, message, f"add `slot {slot.name} {trait}`")
+            self._report.add(
+                "unheard-slot", name.span, message, addition=f"slot {slot.name} {trait}"
+            )
 
     def _ground(self, bound: syntax.Rule, breadth: Breadth) -> Grounded:
         when = normal_form(bound.condition, self._scope, bound.span) if bound.condition else ((),)

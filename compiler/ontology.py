@@ -49,12 +49,14 @@ def define_slots(
     for name, declared in slots.items():
         informable, requestable = "informable" in declared.traits, "requestable" in declared.traits
         called = [str(words.value) for words in declared.values("called") if fold(str(words.value))]
+        # Users go on calling a renamed slot what they did.
+        spaced = [n.replace("_", " ").strip() or n for n in (name, *declared.former_names)]
         slot = Slot(
             name,
             _slot_type(declared, report),
             informable,
             requestable,
-            called=tuple(dict.fromkeys(called)) or (name.replace("_", " ").strip() or name,),
+            called=tuple(dict.fromkeys(called or spaced)),
             was=declared.former_names,
             given=informable or not requestable or name in collected,
         )

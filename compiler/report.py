@@ -25,8 +25,9 @@ class Report:
         hint: str | None = None,
         fix: str | None = None,
         related: Iterable[Related] = (),
+        addition: str | None = None,
     ) -> None:
-        self.keep(Diagnostic(code, span, message, hint, fix, tuple(related)))
+        self.keep(Diagnostic(code, span, message, hint, fix, tuple(related), addition))
 
     def keep(self, diagnostic: Diagnostic) -> None:
         # Every grounding of a rule finds the same faults in it.

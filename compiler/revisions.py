@@ -20,8 +20,8 @@ def revise(files: Files, report: Report) -> None:
     """Rewrite each file's statements. Afterwards, no former or dropped name is left in them."""
     for position, file in enumerate(files.in_order):
         earlier = files.in_order[:position]
-        for drop in (s for s in file.tree.statements if isinstance(s, syntax.Drop)):
-            _drop(drop.name, file, earlier, report)
+        if drops := [s.name for s in file.statements if isinstance(s, syntax.Drop)]:
+            _drop(drops, file, earlier, report)
         if renames := dict(_renames(file, report)):
             _rename(earlier, renames)
 
@@ -62,41 +62,50 @@ def _rename(files: Sequence[File], renames: dict[Symbol, str]) -> None:
         file.statements = [map_names(statement, renamed) for statement in file.statements]
 
 
-def _drop(name: Name, own: File, earlier: Sequence[File], report: Report) -> None:
-    symbol = (name.role, name.text)
-    if name.role == "action" and name.text in GENERATED_ACTIONS:
-        message = f"`{name.text}` is a generated action, which cannot be dropped"
-        report.add("generated-action", name.span, message, f"forbid it: `never {name.text}`")
-        return
-    # A file that drops an included name may declare it afresh.
-    files = earlier if symbol in _declared(earlier) else [*earlier, own]
-    declared = _declared(files)
-    if symbol in declared:
-        if lost := _Removal(files, own, declared).of(symbol):
+def _drop(names: Sequence[Name], own: File, earlier: Sequence[File], report: Report) -> None:
+    included, declared = _declared(earlier), _declared([*earlier, own])
+    # A file that drops an included name may declare it afresh, so its own statements are spared.
+    from_included: dict[Symbol, Name] = {}
+    from_all: dict[Symbol, Name] = {}
+    for name in names:
+        symbol = (name.role, name.text)
+        if name.role == "action" and name.text in GENERATED_ACTIONS:
+            message = f"`{name.text}` is a generated action, which cannot be dropped"
+            report.add("generated-action", name.span, message, f"forbid it: `never {name.text}`")
+        elif symbol in declared:
+            (from_included if symbol in included else from_all)[symbol] = name
+        else:
+            fix = nearest(name.text, (text for role, text in declared if role == name.role))
+            message = f"there is no {name.role} `{name.text}` to drop"
+            # In a file that is edited in place, a drop may only record that a name has gone.
+            code: Code = "unknown-drop" if earlier or fix else "nothing-to-drop"
+            report.add(code, name.span, message, None if fix else "remove this line", fix)
+    for files, gone in ((earlier, from_included), ([*earlier, own], from_all)):
+        for name, lost in _Removal(files, own, declared, gone).run().items():
             count = "1 thing that depends" if len(lost) == 1 else f"{len(lost)} things that depend"
             message = f"dropping the {name.role} `{name.text}` also removes {count} on it"
             report.add("dropped", name.span, message, related=lost)
-    else:
-        fix = nearest(name.text, (text for role, text in declared if role == name.role))
-        message = f"there is no {name.role} `{name.text}` to drop"
-        # In a file that is edited in place, a drop may only record that a declaration has gone.
-        code: Code = "unknown-drop" if earlier or fix else "nothing-to-drop"
-        report.add(code, name.span, message, None if fix else "remove this line", fix)
 
 
 class _Removal:
-    """Takes a name out of some files, and with it whatever cannot do without the name."""
+    """Takes names out of some files, and with them whatever cannot do without those names."""
 
-    def __init__(self, files: Sequence[File], own: File, declared: Container[Symbol]) -> None:
+    def __init__(
+        self,
+        files: Sequence[File],
+        own: File,
+        declared: Container[Symbol],
+        gone: dict[Symbol, Name],
+    ) -> None:
         self._files = files
         self._own = own
         self._declared = declared
-        self._gone: set[Symbol] = set()
-        self._lost: list[Related] = []
+        self._gone = gone  # each with the drop that is the cause
+        self._lost: dict[Name, list[Related]] = {}
+        self._muted_by: dict[str, Name] = {}
 
-    def of(self, symbol: Symbol) -> list[Related]:
-        """Remove it, and give the places of what else went."""
-        self._gone.add(symbol)
+    def run(self) -> dict[Name, list[Related]]:
+        """For each drop, the places of what else it removed."""
         swept = 0
         while swept < len(self._gone):
             swept = len(self._gone)
@@ -104,60 +113,66 @@ class _Removal:
             for file in self._files:
                 kept = (self._remains(statement) for statement in file.statements)
                 file.statements = [statement for statement in kept if statement]
-            self._gone |= worded - self._worded_actions()
+            for action in sorted(self._muted_by.keys() & (worded - self._worded_actions())):
+                self._gone.setdefault(("action", action), self._muted_by[action])
         return self._lost
 
-    def _worded_actions(self) -> set[Symbol]:
+    def _worded_actions(self) -> set[str]:
         """Declared actions that are nothing but their replies, and still have one."""
         actions = [d for d in _declarations([*self._files, self._own]) if d.name.role == "action"]
         doers = {d.name.text for d in actions if any(trait.word != "was" for trait in d.traits)}
-        speakers = {d.name.text for d in actions if d.patterns} - doers - set(GENERATED_ACTIONS)
-        return {("action", name) for name in speakers}
+        return {d.name.text for d in actions if d.patterns} - doers - set(GENERATED_ACTIONS)
 
     def _remains(self, statement: Statement) -> Statement | None:
-        if isinstance(statement, syntax.Drop) or not self._depends(statement):
+        cause = self._cause(statement)
+        if cause is None or isinstance(statement, syntax.Drop):
             return statement
         if isinstance(statement, Declaration):
             return self._declaration_remains(statement)
         if isinstance(statement, syntax.Rule):
-            return self._rule_remains(statement)
+            return self._rule_remains(statement, cause)
         if isinstance(statement, syntax.Test):
-            self._lose(statement.title.span, "this test")
+            self._lose(cause, statement.title.span, "this test")
         return None
 
     def _declaration_remains(self, declaration: Declaration) -> Declaration | None:
         name = declaration.name
-        if self._depends(name):
+        if self._cause(name):
             return None
-        if self._depends(declaration.heading):
-            self._lose(name.span, "this statement")
+        if cause := self._cause(declaration.heading):
+            self._lose(cause, name.span, "this statement")
             # `intent request(phone): ...` may be all that declares `request`.
             bare = Declaration(syntax.Term(name), declaration.traits)
             return bare if name.role == "intent" else None
-        if self._depends(declaration.traits):
-            self._lose(name.span, f"the action `{name.text}`")
-            self._gone.add(("action", name.text))
+        if cause := self._cause(declaration.traits):
+            self._lose(cause, name.span, f"the action `{name.text}`")
+            self._gone["action", name.text] = cause
             return None
-        for pattern in filter(self._depends, declaration.patterns):
-            self._lose(pattern.span, "this phrase" if name.role == "intent" else "this reply")
-        kept = tuple(pattern for pattern in declaration.patterns if not self._depends(pattern))
-        return declaration._replace(patterns=kept)
+        kept = []
+        for pattern in declaration.patterns:
+            if cause := self._cause(pattern):
+                self._lose(
+                    cause, pattern.span, "this phrase" if name.role == "intent" else "this reply"
+                )
+                self._muted_by[name.text] = cause
+            else:
+                kept.append(pattern)
+        return declaration._replace(patterns=tuple(kept))
 
-    def _rule_remains(self, rule: syntax.Rule) -> syntax.Rule | None:
-        over = tuple(name for name in rule.over if not self._depends(name))
+    def _rule_remains(self, rule: syntax.Rule, cause: Name) -> syntax.Rule | None:
+        over = tuple(name for name in rule.over if not self._cause(name))
         # A guard goes on forbidding its other actions.
-        actions = tuple(term for term in rule.actions if not self._depends(term))
+        actions = tuple(term for term in rule.actions if not self._cause(term))
         acts = actions == rule.actions or (rule.force == "never" and actions)
-        if acts and bool(over) == bool(rule.over) and not self._depends(rule.condition):
+        if acts and bool(over) == bool(rule.over) and not self._cause(rule.condition):
             return rule._replace(actions=actions, over=over)
-        self._lose(rule.span, "this guard" if rule.force == "never" else "this rule")
+        self._lose(cause, rule.span, "this guard" if rule.force == "never" else "this rule")
         return None
 
-    def _depends(self, node: object) -> bool:
-        return any(
-            symbol_of(name, self._declared) in self._gone and name.role != "result"
-            for name in names_in(node)
-        )
+    def _cause(self, node: object) -> Name | None:
+        """The drop, if any, that takes away a name that the node needs."""
+        needed = (symbol_of(n, self._declared) for n in names_in(node) if n.role != "result")
+        return next(filter(None, map(self._gone.get, needed)), None)
 
-    def _lose(self, span: Span, what: str) -> None:
-        self._lost.append(Related(span, f"{what} is removed"))
+    def _lose(self, cause: Name, span: Span, what: str) -> None:
+        self._lost.setdefault(cause, []).append(Related(span, f"{what} is removed"))

@@ -7,6 +7,7 @@ from budwood.compiler.program import NULL, STANDARD_INTENTS, ActionSpec, Intent,
 from budwood.compiler.revisions import GENERATED_ACTIONS
 from budwood.compiler.slot_types import coerce, interval
 from budwood.dsl.diagnostics import Code, Fault, listing, nearest
+from budwood.dsl.lexer import RESERVED, is_word
 from budwood.dsl.syntax import VARIABLE, Constant, Name, Term
 from budwood.dsl.values import DONTCARE, Value, fold, quote
 
@@ -27,6 +28,7 @@ class Scope:
     synonyms: dict[str, str] = field(default_factory=dict)
     intents: dict[str, Intent] = field(default_factory=dict)
     actions: dict[str, ActionSpec] = field(default_factory=dict)
+    has_table: bool = False
     _choices: dict[str, dict[str, Value]] = field(default_factory=dict)
 
     def slot(self, name: Name) -> Slot:
@@ -42,7 +44,7 @@ class Scope:
             return name.text
         if name.text in STANDARD_INTENTS:
             message = f"this bot does not declare the intent `{name.text}`"
-            raise Fault("unknown-intent", name.span, message, f"add `intent {name.text}`")
+            raise Fault("unknown-intent", name.span, message, addition=f"intent {name.text}")
         raise unknown("unknown-intent", "intent", name, self.intents, [NULL])
 
     def action(self, term: Term) -> ActionSpec:
@@ -103,14 +105,14 @@ class Scope:
             hint = f"write it like `{example or action_key(name.text, 'area')}`"
             return Fault("unknown-action", name.span, message, hint)
         if name.text == "confirm" and slot.text in self.actions and slot.text not in self.slots:
-            reason, hint = "is not read back", f"add `action {slot.text} confirms`"
+            reason, addition = "is not read back", f"action {slot.text} confirms"
         elif name.text == "inform":
-            reason, hint = "is not requestable", f"add `slot {self.slot(slot).name} requestable`"
+            reason, addition = "is not requestable", f"slot {self.slot(slot).name} requestable"
         else:
-            reason = "is not a slot that users give"
-            hint = f"make `{self.slot(slot).name}` informable, or let an action need it"
+            reason = "is neither informable nor needed by an action"
+            addition = f"slot {self.slot(slot).name} informable"
         message = f"there is no action `{name.text}({slot.text})`, since `{slot.text}` {reason}"
-        return Fault("unknown-action", slot.span, message, hint)
+        return Fault("unknown-action", slot.span, message, addition=addition)
 
 
 def unknown(
@@ -125,5 +127,5 @@ def unknown(
             message = f"the {noun} `{name.text}` has been renamed to `{heir.name}`"
             return Fault("former-name", name.span, message, fix=heir.name)
     fix = nearest(name.text, [*declared, *others])
-    hint = None if fix else f"declare it: `{noun} {name.text}`"
-    return Fault(code, name.span, f"there is no {noun} `{name.text}`", hint, fix)
+    addition = f"{noun} {name.text}" if is_word(name.text) and name.text not in RESERVED else None
+    return Fault(code, name.span, f"there is no {noun} `{name.text}`", None, fix, addition)

@@ -1,7 +1,7 @@
 """`test` blocks."""
 
 from budwood.compiler.ontology import check_takes_slot
-from budwood.compiler.program import Script, Step
+from budwood.compiler.program import Script, Step, action_key
 from budwood.compiler.report import Report
 from budwood.compiler.scope import Scope
 from budwood.compiler.sources import Files
@@ -23,7 +23,7 @@ def compile_tests(files: Files, scope: Scope, report: Report) -> tuple[Script, .
                     if speaker == "user":
                         acts.append(_act(term, scope))
                     else:
-                        actions.append(scope.action(term).key)
+                        actions.append(_action(term, scope))
             steps.append(Step(speaker, files.place(span), text, tuple(acts), tuple(actions)))
         scripts.append(Script(title.text, files.place(title.span), tuple(steps)))
     return tuple(scripts)
@@ -35,3 +35,12 @@ def _act(term: syntax.Term, scope: Scope) -> ActParts:
     check_takes_slot(term)
     slot = scope.slot(term.slot).name if term.slot else None
     return intent, slot, term.value.value if term.value else None
+
+
+def _action(term: syntax.Term, scope: Scope) -> str:
+    name = term.name.text
+    if name in syntax.TASK_NOTICES and term.slot:
+        return action_key(name, scope.action(syntax.Term(term.slot)).key)
+    if name == "search_failed" and scope.has_table and not term.slot:
+        return name
+    return scope.action(term).key

@@ -17,6 +17,7 @@ from budwood.dsl.values import quote
 MAX_BYTES = 8 * 2**20
 MAX_RULES = 20_000
 
+_PACKAGE_FOLDERS = ("node_modules", "site-packages")
 _RULE_START = re.compile(r"^(?:if|never|advise)\b", re.MULTILINE)
 
 Kind = TypeVar("Kind")
@@ -93,10 +94,17 @@ def beside(path: syntax.Name) -> Path:
         near = os.path.isdir(folder) and nearest(  # noqa: PTH112
             found.name, sorted(other.name for other in folder.glob("*") if other.is_file())
         )
-        fix = quote(Path(path.text).with_name(near).as_posix()) if near and path.text else None
+        fix = quote((Path(path.text).parent / near).as_posix()) if near else None
         hint = None if fix else "a path is relative to the file that holds it"
         raise Fault("unreadable-file", path.span, f"there is no file {found}", hint, fix)
     return found
+
+
+def bot_files(folder: Path) -> Iterator[Path]:
+    """The .dm files in and below a folder, short of hidden folders and installed packages."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _PACKAGE_FOLDERS)
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(".dm"))
 
 
 def load_tree(path: Path, blame: Span) -> Tree:

@@ -64,8 +64,8 @@ class Builder(lark.Transformer[lark.Token, Any]):
         return [intent._replace(patterns=phrases) for intent in intents]
 
     def intent(self, parts: Parts) -> Declaration:
-        name, argument, former = parts
-        return Declaration(Term(_as("intent", name), *argument or ()), (former,) if former else ())
+        name, argument, *formers = parts
+        return Declaration(Term(_as("intent", name), *argument or ()), tuple(formers))
 
     def action(self, parts: Parts) -> Declaration:
         heading, *traits, strings = parts
@@ -131,7 +131,7 @@ class Builder(lark.Transformer[lark.Token, Any]):
 
     def step(self, parts: Parts) -> syntax.Step:
         speaker, span = parts[0].value.text, parts[0].value.span
-        terms = () if isinstance(parts[1], Name) else parts[1]
+        terms = () if isinstance(parts[1], Name | lark.Token) else parts[1]
         text = parts[-1].text if isinstance(parts[-1], Name) else None
         return syntax.Step(speaker, span, terms, text)
 
@@ -144,7 +144,7 @@ class Builder(lark.Transformer[lark.Token, Any]):
 
     def term(self, parts: Parts) -> Term:
         name, slot = parts
-        role: Role = "subject" if name.text == "confirm" else "slot"
+        role: Role = "subject" if name.text in ("confirm", *syntax.TASK_NOTICES) else "slot"
         return Term(_as("action", name), slot and _as(role, slot))
 
     def acts(self, parts: Parts) -> tuple[Term, ...]:

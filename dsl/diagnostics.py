@@ -71,6 +71,7 @@ class Diagnostic:
     hint: str | None = None
     fix: str | None = None  # the text that probably belongs in the span
     related: tuple[Related, ...] = ()
+    addition: str | None = None  # a statement that is probably missing
 
     @property
     def severity(self) -> Literal["error", "warning"]:
@@ -79,7 +80,9 @@ class Diagnostic:
     @property
     def advice(self) -> str | None:
         """The likely fix, in words."""
-        return self.hint or (f"did you mean `{self.fix}`?" if self.fix else None)
+        if self.hint is None and self.fix:
+            return f"did you mean `{self.fix}`?"
+        return self.hint or (self.addition and f"add `{self.addition}`")
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -102,9 +105,10 @@ class Fault(BudwoodError):
         message: str,
         hint: str | None = None,
         fix: str | None = None,
+        addition: str | None = None,
     ) -> None:
         super().__init__(message)
-        self.diagnostic = Diagnostic(code, span, message, hint, fix)
+        self.diagnostic = Diagnostic(code, span, message, hint, fix, addition=addition)
 
 
 class CompileError(BudwoodError):

@@ -56,11 +56,18 @@ def explain(tokens: Sequence[Token], position: int, expected: Set[str]) -> Fault
     if token.text in _EXAMPLES and token.span.line > previous.span.line and END in expected:
         message = "an indented line continues the statement above it"
         return Fault("syntax", token.span, message, f"start `{token.text}` at the left margin")
-    message = f"expected {_describe(expected)} here, not {_shown(token)}"
-    fix = _replacement(token, expected)
     if token.kind == "string" and ":" in expected and tokens[0].text != "test":
-        return Fault("syntax", token.span, message, "put `:` before it", f": {token.text}")
-    return Fault("syntax", token.span, message, None if fix else hint, fix)
+        fix = f": {token.text}"
+        return Fault("syntax", token.span, "a `:` is missing here", "put it before the string", fix)
+    if expected == {"continue"} and nearest(token.text, expected) is None:
+        message = "only `continue` can follow `and` here"
+        return Fault("syntax", previous.span, message, "put commas between actions", ",")
+    if token.kind == "word" and "STRING" in expected and END not in expected:
+        return _unquoted(token, expected)
+    if token.kind == "word" and (fix := nearest(token.text, sorted(filter(str.islower, expected)))):
+        return Fault("syntax", token.span, f"{_shown(token)} has no meaning here", fix=fix)
+    message = f"expected {_describe(expected)} here, not {_shown(token)}"
+    return Fault("syntax", token.span, message, hint)
 
 
 def _bad_characters(tokens: Sequence[Token], position: int, expected: Set[str]) -> Fault | None:
@@ -114,13 +121,14 @@ def _open_bracket(tokens: Sequence[Token]) -> Token | None:
     return opened[-1] if opened else None
 
 
-def _replacement(token: Token, expected: Set[str]) -> str | None:
-    if token.kind not in ("word", "keyword"):
-        return None
-    if "STRING" in expected and END not in expected:
-        flag = token.text.lower()
-        return flag if flag in expected else quote(token.text)
-    return nearest(token.text, sorted(filter(str.islower, expected)))
+def _unquoted(token: Token, expected: Set[str]) -> Fault:
+    span = token.span
+    if joined := _JOINED_WORD.match(span.source.lines[span.line - 1], span.column - 1):
+        span = span._replace(end=joined.end() + 1)
+    flag = token.text.lower()
+    if flag in ("true", "false") and flag in expected:
+        return Fault("syntax", span, f"`{flag}` is written in lower case", fix=flag)
+    return Fault("syntax", span, "text goes in double quotes", fix=quote(span.text))
 
 
 def _describe(expected: Set[str]) -> str:
@@ -142,5 +150,5 @@ def _shown(token: Token) -> str:
     if token.kind == "string":
         return "a string"
     if not token.text.isprintable():
-        return f"U+{ord(token.text[0]):04X} {unicodedata.name(token.text[0], '')}".strip().lower()
+        return f"U+{ord(token.text[0]):04X} {unicodedata.name(token.text[0], '')}".strip()
     return f"`{token.text[:40]}`"

@@ -7,10 +7,12 @@ from budwood.dsl.diagnostics import Span
 from budwood.dsl.values import Value
 
 VARIABLE = "slot"
+# What the runtime itself reports about a pending action. Only a test can name these.
+TASK_NOTICES = ("amend", "cancelled", "dropped", "refused", "failed", "timeout")
 
 Role = Literal[
     "slot", "intent", "action",
-    "subject",  # of the action `confirm`: a slot, or an action that is read back
+    "subject",  # of the action `confirm` or a notice: a slot, or else an action
     "result",  # of a call; a slot may have the same name
     "other",
 ]  # fmt: skip
