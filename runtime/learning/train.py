@@ -1,6 +1,6 @@
 """A first model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from budwood.compiler.build import compile_file
 from budwood.dsl.errors import InputError
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
 from budwood.runtime.evaluation.replay import Replayer
+from budwood.runtime.evaluation.users import UsersReport, evaluate_users
 from budwood.runtime.language.fitting import fit_parser
 from budwood.runtime.learning.imitation import imitate, learnable_rules, logged_examples
+from budwood.runtime.learning.practice import Method, practise
 from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.bud import save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
@@ -18,6 +20,10 @@ from budwood.runtime.model.logs import read_conversations
 from budwood.runtime.model.model import Model, Origin
 from budwood.runtime.model.network import Kind, Network
 from budwood.runtime.model.part import Part
+from budwood.runtime.simulation.simulator import DEFAULT_ERROR_RATE
+from budwood.runtime.simulation.strategy import Adviser
+
+_TEST_DIALOGUES = 500
 
 
 @dataclass(frozen=True)
@@ -32,21 +38,40 @@ class LogsReport:
     unmatched_replies: dict[str, int] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class PracticeReport:
+    """How a model was trained without logs, and how it then did with users that it had not met."""
+
+    method: str
+    dialogues: int
+    error_rate: float
+    test: UsersReport
+
+
 def train(
     bot: StrPath,
     output: StrPath,
     *,
-    logs: StrPath,
+    logs: StrPath | None = None,
     network: Kind = "gru",
+    method: Method = "improve",
+    dialogues: int | None = None,
     embeddings: str | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> LogsReport:
-    """Train a .dm file into a model file."""
+) -> LogsReport | PracticeReport:
+    """Train a .dm file into a model file: from logs if there are any, else with simulated users."""
     compiled = compile_file(bot)
     refuse_overwrite(output, [*compiled.sources, logs])
     model, report = train_model(
-        compiled, logs=logs, network=network, embeddings=embeddings, seed=seed, progress=progress
+        compiled,
+        logs=logs,
+        network=network,
+        method=method,
+        dialogues=dialogues,
+        embeddings=embeddings,
+        seed=seed,
+        progress=progress,
     )
     save_model(model, output)
     return report
@@ -55,24 +80,42 @@ def train(
 def train_model(
     bot: Bot,
     *,
-    logs: StrPath,
+    logs: StrPath | None = None,
     network: Kind = "gru",
+    method: Method = "improve",
+    dialogues: int | None = None,
     embeddings: str | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> tuple[Model, LogsReport]:
+) -> tuple[Model, LogsReport | PracticeReport]:
+    """`method`, and the most `dialogues` to simulate, count only without logs."""
     progress("Fitting understanding", 0)
     language = fit_parser(bot, seed=seed, embeddings=embeddings)
-    policy, report = _imitate_logs(bot, language, logs, network, seed, progress)
-    origin = Origin("imitate", seed, rules=learnable_rules(bot.program))
-    return Model(bot.program, bot.table, policy, language, (origin,)), report
+    origin = Origin("imitate" if logs else method, seed, rules=learnable_rules(bot.program))
+    if logs:
+        policy, report = _imitate_logs(bot, language, logs, network, seed, progress)
+        return Model(bot.program, bot.table, policy, language, (origin,)), report
+    policy, played = practise(bot, method, dialogues=dialogues, seed=seed, progress=progress)
+    model = Model(bot.program, bot.table, policy, language, (origin,))
+    if network == "q":
+        from budwood.runtime.learning.companion.starting import q_network_from
+
+        progress("Learning the values of actions", 0)
+        model = replace(model, network=q_network_from(model, seed=seed), id="")
+    return model, report_practice(model, played)
+
+
+def report_practice(model: Model, dialogues: int) -> PracticeReport:
+    origin = model.lineage[-1]
+    test = evaluate_users(model, dialogues=_TEST_DIALOGUES, seed=origin.seed)
+    return PracticeReport(origin.method, dialogues, DEFAULT_ERROR_RATE, test)
 
 
 def _imitate_logs(
     bot: Bot, language: Part, logs: StrPath, kind: Kind, seed: int, progress: Progress
 ) -> tuple[Network, LogsReport]:
     conversations = read_conversations(logs, limit=MOST_TURNS, seed=seed).conversations
-    replayer = Replayer(bot.program, bot.table, language)
+    replayer = Replayer(bot.program, bot.table, language, advice=Adviser(bot.program))
     learnable = frozenset(learnable_rules(bot.program))
     dialogues, answered, guarded = [], 0, 0
     for done, conversation in enumerate(conversations):

@@ -10,12 +10,13 @@ from budwood.runtime.dialogue.response import Response
 from budwood.runtime.dialogue.state import Request, State, Turn
 from budwood.runtime.model.acts import Act, Hypothesis
 from budwood.runtime.model.encoding import Floats
+from budwood.runtime.simulation.noise import Noise
 from budwood.runtime.simulation.rewards import Rewards
 from budwood.runtime.simulation.said import Listener
 from budwood.runtime.simulation.user import User
 
 # From what a user means to the words, if there are any, and what the bot hears.
-Channel = Callable[[Sequence[Act], State, Random], tuple[str | None, list[Hypothesis]]]
+Channel = Callable[[Sequence[Act], Noise, State, Random], tuple[str | None, list[Hypothesis]]]
 
 
 class Dialogue:
@@ -30,6 +31,7 @@ class Dialogue:
         self,
         engine: Engine,
         user: User,
+        noise: Noise,
         listener: Listener,
         channel: Channel,
         rewards: Rewards,
@@ -38,6 +40,7 @@ class Dialogue:
         speak: bool,
     ) -> None:
         self.user = user
+        self.noise = noise
         self.state = State()
         self.memory: Floats | None = None  # for a policy to keep its own state in
         self.done = self.success = False
@@ -73,7 +76,7 @@ class Dialogue:
 
     def _hear(self, acts: list[Act]) -> None:
         self.meant = acts
-        self.text, self.heard = self._channel(acts, self.state, self._rng)
+        self.text, self.heard = self._channel(acts, self.noise, self.state, self._rng)
         self.turn = self._engine.observe(self.state, self.heard)
 
     def _call(self, action: ActionSpec, request: Request) -> Outcome:

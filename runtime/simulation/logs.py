@@ -1,19 +1,62 @@
 """Simulated dialogues, as logs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from budwood.compiler.bot import Bot
+from budwood.compiler.build import compile_file
 from budwood.dsl.values import Value
-from budwood.runtime.model.logs import LogTurn
+from budwood.runtime.model.bud import load_model
+from budwood.runtime.model.files import StrPath, refuse_overwrite
+from budwood.runtime.model.logs import LogTurn, write_logs
 from budwood.runtime.model.model import Model
 from budwood.runtime.simulation.dialogue import Dialogue
+from budwood.runtime.simulation.habits import ORDINARY, Profile
 from budwood.runtime.simulation.noise import Noise
 from budwood.runtime.simulation.runner import greedy
 from budwood.runtime.simulation.simulator import DEFAULT_ERROR_RATE, Simulator, dialogue_seeds
 
 _BATCH = 256
+
+
+@dataclass(frozen=True)
+class Simulated:
+    dialogues: int
+    turns: int  # the users'
+    success: float
+
+
+def simulate(
+    model: StrPath,
+    output: StrPath,
+    *,
+    user: StrPath | None = None,
+    dialogues: int = 1000,
+    error_rate: float = DEFAULT_ERROR_RATE,
+    profile: Profile = ORDINARY,
+    words: bool = False,
+    seed: int = 0,
+    progress: Callable[[str, float], None] | None = None,
+) -> Simulated:
+    """Write a log of a model's conversations with the users of a .dm file, or with its own."""
+    loaded, users = load_model(Path(model)), None if user is None else compile_file(user)
+    refuse_overwrite(output, [model, *(users.sources if users else ())])
+    simulator = Simulator(loaded, users, error_rate=error_rate, profiles=[profile], words=words)
+    successes = 0
+
+    def lines() -> Iterator[LogTurn]:
+        nonlocal successes
+        for done, turns in enumerate(_record(loaded, simulator, dialogue_seeds(seed, dialogues))):
+            successes += bool(turns[-1].success)
+            if progress:
+                progress("Simulating", done / dialogues)
+            yield from turns
+
+    written = write_logs(output, lines())
+    return Simulated(dialogues, written - dialogues, successes / max(dialogues, 1))
 
 
 def simulate_conversations(
@@ -26,10 +69,10 @@ def simulate_conversations(
 ) -> list[list[LogTurn]]:
     """A model's conversations with the users of `user`, or else with its own."""
     simulator = Simulator(model, user, error_rate=error_rate)
-    return list(record(model, simulator, dialogue_seeds(seed, dialogues)))
+    return list(_record(model, simulator, dialogue_seeds(seed, dialogues)))
 
 
-def record(model: Model, simulator: Simulator, seeds: range) -> Iterator[list[LogTurn]]:
+def _record(model: Model, simulator: Simulator, seeds: range) -> Iterator[list[LogTurn]]:
     """Each conversation begins with the bot's opening, and its last line holds `success`."""
     policy = greedy(model.network)
     for start in range(0, len(seeds), _BATCH):

@@ -1,7 +1,7 @@
 """What a person would find odd in a bot, though a simulated user's reward may not show it.
 
 Reinforcement decides how to search and what to doubt. It chooses only within these bounds, and the
-network is trained to stay within them, so no reward can teach it to ignore a question or a greeting.
+network is trained to stay within them, so no reward can teach it to ignore a question.
 """
 
 from budwood.compiler.program import Program, action_key

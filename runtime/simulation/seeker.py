@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from random import Random
+from typing import NamedTuple
 
 from budwood.compiler.table import Cell, Row
 from budwood.dsl.values import DONTCARE, Value
@@ -10,6 +11,20 @@ from budwood.runtime.model.acts import Act
 from budwood.runtime.simulation.habits import Habits
 from budwood.runtime.simulation.said import Said
 from budwood.runtime.simulation.world import Goal, World
+
+
+class Work(NamedTuple):
+    constraints: int
+    untold: int
+    agreed: int
+    unchecked: int
+    unanswered: int
+    will_change: bool
+    will_browse: bool
+    asks_for_other: bool
+    has_accepted: bool
+    is_deceived: bool  # has accepted an entity that does not meet the goal
+    is_unmeetable: bool
 
 
 class Seeker:
@@ -34,9 +49,26 @@ class Seeker:
     @property
     def is_served(self) -> bool:
         """The verdict, from the table: the user may think otherwise."""
-        if self.entity is None or not self.entity or self._faults(list(self.constraints)):
-            return False
-        return all(self._answers.get(slot) for slot in self.requests)
+        return self.would_accept(self.entity) and all(map(self._answers.get, self.requests))
+
+    def would_accept(self, row: Row | None) -> bool:
+        wishes = self.constraints.items()
+        return bool(row and all(satisfies(row.get(slot), wish) for slot, wish in wishes))
+
+    def work_left(self) -> Work:
+        return Work(
+            len(self.constraints),
+            len(self.constraints.keys() - self.told),
+            len(self._agreed),
+            len(self._unchecked) * self._is_acceptable,
+            sum(slot not in self._answers for slot in self.requests),
+            self._will_change,
+            self._will_browse,
+            self._asks_for_other > 0,
+            self._is_acceptable,
+            self._is_acceptable and not self.would_accept(self.entity),
+            not self._world.search(self.constraints).count,
+        )
 
     def wish(self, slot: str) -> Value:
         return self.constraints.get(slot, DONTCARE)

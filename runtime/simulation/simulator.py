@@ -1,7 +1,6 @@
 """A bot, and the users that it meets."""
 
 from collections.abc import Sequence
-from functools import partial
 from random import Random
 
 from budwood.compiler.bot import Bot
@@ -59,11 +58,13 @@ class Simulator:
         rng = Random(seed)
         goal = self.world.draw_goal(rng)
         user = User(goal, draw_habits(rng.choice(self._profiles), rng), self.world, rng)
-        channel = partial(self._transmit, rng.choice(self._noises))
-        return Dialogue(self.engine, user, self._listener, channel, self.rewards, rng, speak=speak)
+        noise = rng.choice(self._noises)
+        return Dialogue(
+            self.engine, user, noise, self._listener, self._transmit, self.rewards, rng, speak=speak
+        )
 
     def _transmit(
-        self, noise: Noise, acts: Sequence[Act], state: State, rng: Random
+        self, acts: Sequence[Act], noise: Noise, state: State, rng: Random
     ) -> tuple[str | None, list[Hypothesis]]:
         heard = noise.garble(acts, self.world, rng)
         return self._speech.relay(heard[0].acts, state, rng) if self._speech else (None, heard)

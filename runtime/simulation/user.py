@@ -12,7 +12,7 @@ from budwood.runtime.model.acts import Act, Action
 from budwood.runtime.simulation.errands import Errand
 from budwood.runtime.simulation.habits import Habits
 from budwood.runtime.simulation.said import Said
-from budwood.runtime.simulation.seeker import Seeker
+from budwood.runtime.simulation.seeker import Seeker, Work
 from budwood.runtime.simulation.world import Goal, World
 
 # How much each fault of the bot's annoys. A turn without one makes up for a little.
@@ -43,15 +43,23 @@ class User:
             return False
         return self.seeker is None or self.seeker.is_served
 
+    def mood(self) -> list[float]:
+        """How the user stands, as numbers of about unit size. The bot is never shown them."""
+        habits, left = self._habits, self._habits.patience - self.annoyance
+        return [
+            *(left / 3, left <= _IGNORED, left <= _CONTRADICTED, self.is_leaving, self._is_wronged),
+            *(habits.volunteers, habits.explains, 10 * habits.overlooks, habits.checks),
+            *(len(self._errands), sum(len(errand.tasks) for errand in self._errands)),
+            *(self.seeker.work_left() if self.seeker else [0.0] * len(Work._fields)),
+        ]
+
     def answer(self, said: Said) -> list[Act]:
         """The user's next turn, or nothing if the user has gone."""
-        self._hurt = 0.0
-        objection = self._listen(said)
-        if self.is_leaving and not objection:
+        if self.is_leaving:
             # Some say goodbye once more to a bot that goes on talking.
             return [Act("bye")] if self._rng.random() < 0.5 else []
-        self.is_leaving = False
-        acts = self._reply(said, objection)
+        self._hurt = 0.0
+        acts = self._reply(said, self._listen(said))
         self.annoyance = max(0.0, self.annoyance + (self._hurt or -_RELIEF))
         is_misled = self.seeker is not None and self.seeker.is_misled
         self.has_hung_up = is_misled or self.annoyance >= self._habits.patience
@@ -63,7 +71,8 @@ class User:
 
     def hear_last(self, said: Said) -> None:
         """Take in a reply after which there is no turn."""
-        self._listen(said)
+        if not self.is_leaving:
+            self._listen(said)
 
     def witness(self, task: str, values: Mapping[str, Cell]) -> None:
         """Judge a call to the application."""

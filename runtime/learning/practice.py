@@ -1,0 +1,85 @@
+"""Training with no logs: a network practises on simulated users."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from budwood.compiler.bot import Bot
+from budwood.runtime.learning.advised import imitate_advice
+from budwood.runtime.learning.policy_gradient import reinforce
+from budwood.runtime.learning.progress import Progress, no_progress
+from budwood.runtime.learning.reinforcement import improve
+from budwood.runtime.learning.student import Student, fresh_network, one_thread
+from budwood.runtime.learning.teacher import Teacher
+from budwood.runtime.model.model import Model
+from budwood.runtime.model.network import Network
+from budwood.runtime.simulation.dialogue import Dialogue
+from budwood.runtime.simulation.habits import CHATTY, ORDINARY, TERSE
+from budwood.runtime.simulation.noise import Noise
+from budwood.runtime.simulation.rewards import PYDIAL, WANG
+from budwood.runtime.simulation.simulator import Simulator, dialogue_seeds
+
+# "imitate" stops at the advice, "improve" goes on by reinforcement, and "reinforce" is the paper's.
+Method = Literal["improve", "imitate", "reinforce"]
+
+# Nobody knows whom a new bot will meet: typists, a calibrated parser or a poor telephone line.
+_NOISES = (Noise(), Noise(0.1, 0.95, 0.65), *map(Noise, (0.15, 0.2, 0.3, 0.3, 0.4)))
+_PROFILES = (ORDINARY, ORDINARY, TERSE, CHATTY)
+_REWARDS = replace(PYDIAL, success=30.0, discount=1.0)
+_DEMONSTRATIONS = 300
+_PAPERS_DIALOGUES = 6_400
+_PAPERS_NOISES = tuple(map(Noise, (0.0, 0.05, 0.1, 0.2)))
+# Evaluation counts its dialogues from 0, so it never meets one that was trained on.
+_FIRST_DIALOGUE = 2**31
+
+
+class Practised(NamedTuple):
+    network: Network
+    dialogues: int  # with simulated users, the teacher's included
+
+
+def practise(
+    bot: Bot,
+    method: Method = "improve",
+    *,
+    dialogues: int | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Practised:
+    """A new GRU policy. `dialogues` is the most that it may have."""
+    rng = np.random.default_rng(seed)
+    with one_thread():
+        student = Student(fresh_network(bot.program, "gru", rng))
+        if method == "reinforce":
+            seeds = training_seeds(seed, dialogues or _PAPERS_DIALOGUES)
+            for done in reinforce(student, papers_users(bot), seeds, rng):
+                progress("Reinforcing", done / len(seeds))
+            return Practised(student.network(), len(seeds))
+
+        simulator, teacher = varied_users(bot), Teacher(bot.program)
+        seeds = training_seeds(seed, dialogues or 8000)
+        shown, rest = seeds[:_DEMONSTRATIONS], seeds[_DEMONSTRATIONS:]
+        lessons = imitate_advice(student, simulator, teacher, shown, rng, progress)
+        if method == "imitate" or not simulator.world.searched:
+            return Practised(student.network(), len(shown))
+
+        def latitude(waiting: Sequence[Dialogue]) -> list[frozenset[str]]:
+            return [teacher.lesson(each.state, each.turn).latitude for each in waiting]
+
+        played = improve(student, simulator, latitude, lessons, rest, rng, progress)
+        return Practised(student.network(), len(shown) + played)
+
+
+def varied_users(bot: Bot | Model) -> Simulator:
+    return Simulator(bot, error_rate=_NOISES, profiles=_PROFILES, rewards=_REWARDS)
+
+
+def papers_users(bot: Bot) -> Simulator:
+    """The paper does not say at which error rate it trained, so these have all that it tests."""
+    return Simulator(bot, error_rate=_PAPERS_NOISES, rewards=WANG)
+
+
+def training_seeds(seed: int, count: int) -> range:
+    return dialogue_seeds(seed, count, skip=_FIRST_DIALOGUE)
