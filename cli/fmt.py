@@ -24,7 +24,8 @@ def command(paths: tuple[Path, ...], check: bool) -> None:
     from budwood.dsl.errors import BudwoodError
 
     failed = False
-    for path in (file for path in paths for file in (bot_files(path) if path.is_dir() else [path])):
+    files = [file for given in paths for file in (bot_files(given) if given.is_dir() else [given])]
+    for path in files:
         try:
             if format_file(path, write=not check):
                 say(f"{path}: {'would be reformatted' if check else 'reformatted'}")

@@ -17,12 +17,12 @@ _TASK_TRAITS = ("needs", "accepts", "confirms", "calls", "returns")
 
 
 def define_actions(
-    actions: Mapping[str, Declared], files: Files, scope: Scope, report: Report
+    actions: Mapping[str, Declared], files: Files, scope: Scope, has_table: bool, report: Report
 ) -> list[Name]:
     """Fill in the scope's actions, and give the placeholders of their replies."""
     own = {name: each for name, each in actions.items() if name not in GENERATED_ACTIONS}
     declared = [spec for each in own.values() for spec in _declared(each, scope, report)]
-    scope.actions = {spec.key: spec for spec in (*_generated(scope), *declared)}
+    scope.actions = {spec.key: spec for spec in (*_generated(scope, has_table), *declared)}
     for name in (name for name in actions if name not in own):
         for word, traits in actions[name].traits.items():
             if (name, word) != ("bye", "ends"):
@@ -53,7 +53,7 @@ def template(reply: Pattern) -> Template:
     return tuple(parts)
 
 
-def _generated(scope: Scope) -> Iterator[ActionSpec]:
+def _generated(scope: Scope, has_table: bool) -> Iterator[ActionSpec]:
     yield ActionSpec("hello")
     yield ActionSpec("bye", ends=True)
     yield ActionSpec("repeat")
@@ -63,7 +63,7 @@ def _generated(scope: Scope) -> Iterator[ActionSpec]:
             yield from (ActionSpec(name, slot.name) for name in ("request", "confirm", "select"))
         if slot.requestable:
             yield ActionSpec("inform", slot.name)
-    if scope.has_table:
+    if has_table:
         yield ActionSpec("offer")
         yield ActionSpec("nomatch")
 

@@ -16,7 +16,7 @@ from budwood.compiler.declarations import Declared, add_up
 from budwood.compiler.entities import Tables, bind_table, check_without_table, find_table
 from budwood.compiler.grounding import Grounded, advice_among, ground_rules, guards_among
 from budwood.compiler.ontology import define_intents, define_slots, define_synonyms
-from budwood.compiler.program import Program, Rule, Template
+from budwood.compiler.program import Program, Template
 from budwood.compiler.report import Abandoned, Report
 from budwood.compiler.revisions import revise
 from budwood.compiler.scope import Scope
@@ -28,7 +28,7 @@ from budwood.dsl import syntax
 from budwood.dsl.diagnostics import CompileError, Diagnostic, Related
 from budwood.dsl.parser import Tree
 
-__all__ = ["Analysis", "CompileError", "analyse", "check_file", "compile_file", "ground_against"]
+__all__ = ["Analysis", "CompileError", "analyse", "check_file", "compile_file"]
 
 Language = Literal["en", "zh"]
 
@@ -61,20 +61,6 @@ def check_file(path: str | PathLike[str]) -> list[Diagnostic]:
     return analyse(Path(path)).diagnostics
 
 
-def ground_against(path: Path, program: Program) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
-    """The advice and the guards of a file that is written for any bot, fitted to this one.
-
-    A statement that names something that the bot lacks is left out.
-    """
-    files = Files(path, load_tree, Report())
-    if faults := [fault for file in files.in_order for fault in file.tree.diagnostics]:
-        raise CompileError(faults)
-    has_table = program.entities is not None
-    scope = Scope(program.slots, program.synonyms, program.intents, program.actions, has_table)
-    grounded = ground_rules(files, scope, Report())
-    return advice_among(grounded), guards_among(grounded)
-
-
 def analyse(path: Path, load: Loader = load_tree, tables: Tables = _FROM_DISK) -> Analysis:
     analysis, report = Analysis(), Report()
     with suppress(Abandoned):
@@ -98,11 +84,10 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
     )
     domain, language = _domain(files, report)
     source = find_table(files, report)
-    scope.has_table = source is not None
     define_synonyms(files, scope, report)
     define_slots(slots, actions, scope, report)
     define_intents(intents, scope, report)
-    placeholders = define_actions(actions, files, scope, report)
+    placeholders = define_actions(actions, files, scope, source is not None, report)
     _warn_of_missing_intents(slots, actions, scope, report)
 
     bound, utterances = None, []

@@ -6,7 +6,7 @@ Rules go by their position, and a set of rules is an int with a bit for each.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
-from itertools import accumulate
+from itertools import accumulate, product
 from operator import and_, or_, xor
 from typing import NamedTuple
 
@@ -24,6 +24,12 @@ class Alternative(NamedTuple):
     acts: Sequence[Variable]
     box: Box
 
+    @property
+    def named(self) -> set[Variable]:
+        """Its acts, short of the informs that custom intents carry."""
+        own = (atoms_of(fact)[0] for fact in self.facts if fact.kind == "user" and not fact.negated)
+        return set(map(variable_of, own)) or {_STANDING}
+
 
 def alternatives_of(condition: Condition, space: Space) -> list[Alternative]:
     alternatives = []
@@ -35,11 +41,9 @@ def alternatives_of(condition: Condition, space: Space) -> list[Alternative]:
 
 
 def shares_act(first: Alternative, second: Alternative) -> bool:
-    return any(
-        one in widenings(other) or other in widenings(one)
-        for one in first.acts
-        for other in second.acts
-    )
+    """Two intents that carry the same value do not compete for it: each rule has its own act."""
+    pairs = (*product(first.named, second.acts), *product(first.acts, second.named))
+    return any(one in widenings(other) or other in widenings(one) for one, other in pairs)
 
 
 def members(rules: int) -> Iterator[int]:

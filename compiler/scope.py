@@ -28,8 +28,11 @@ class Scope:
     synonyms: dict[str, str] = field(default_factory=dict)
     intents: dict[str, Intent] = field(default_factory=dict)
     actions: dict[str, ActionSpec] = field(default_factory=dict)
-    has_table: bool = False
     _choices: dict[str, dict[str, Value]] = field(default_factory=dict)
+
+    @property
+    def has_table(self) -> bool:
+        return "offer" in self.actions
 
     def slot(self, name: Name) -> Slot:
         if name.text in self.slots:
