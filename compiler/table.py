@@ -40,7 +40,7 @@ class Table:
 def build_table(sheet: Sheet, entities: Entities, slots: Mapping[str, Slot]) -> Table:
     """The columns that `entities` names. One that is no slot's is text."""
     columns = {
-        field: _column(sheet, heading, slots[field].type if field in slots else "text")
+        field: read_column(sheet, heading, slots[field].type if field in slots else "text")
         for field, heading in entities.columns.items()
     }
     _check_keys(sheet, entities.columns[entities.key], columns[entities.key])
@@ -70,7 +70,8 @@ def table_from_rows(
     return build_table(Sheet(source, tuple(names), cells), entities, slots)
 
 
-def _column(sheet: Sheet, heading: str, slot_type: SlotType) -> list[Cell]:
+def read_column(sheet: Sheet, heading: str, slot_type: SlotType) -> list[Cell]:
+    """A column's cells in the stored form of that type. Raises InputError if one has none."""
     written: list[_Written] = []
     try:
         written.extend(map(_written, sheet.column(heading)))
