@@ -1,19 +1,21 @@
 """What a bot can do: the generated actions, the declared ones, and their replies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
 
+from budwood.compiler.conditions import normal_form
 from budwood.compiler.declarations import Declared
-from budwood.compiler.program import ActionSpec, Template
+from budwood.compiler.program import ActionSpec, Condition, Template
 from budwood.compiler.report import Report
 from budwood.compiler.revisions import GENERATED_ACTIONS
 from budwood.compiler.scope import Scope
 from budwood.compiler.sources import Files
 from budwood.dsl.diagnostics import Related
-from budwood.dsl.syntax import Name, Pattern
+from budwood.dsl.syntax import Constant, Name, Pattern, Term
 
-_TASK_TRAITS = ("needs", "accepts", "confirms", "calls", "returns")
+Text = TypeVar("Text", Pattern, Constant)
 
 
 def define_actions(
@@ -25,25 +27,23 @@ def define_actions(
     scope.actions = {spec.key: spec for spec in (*_generated(scope, has_table), *declared)}
     for name in (name for name in actions if name not in own):
         for word, traits in actions[name].traits.items():
-            if (name, word) != ("bye", "ends"):
+            if word != "choices" and (name, word) != ("bye", "ends"):
                 message = f"`{name}` is a generated action: it can be reworded, but has no `{word}`"
                 hint = "declare an action with a name of its own"
                 report.add("generated-action", traits[0].span, message, hint)
+    _define_cancels(own, scope, report)
+    placeholders = _define_replies(files, scope, report)
     _define_sequences(own, scope, report)
-    replies = _replies(files, scope, report)
-    for key, patterns in replies.items():
-        templates = tuple(dict.fromkeys(map(template, patterns)))
-        scope.actions[key] = replace(scope.actions[key], replies=templates)
     for name, each in own.items():
         spec = scope.actions[name]
-        if not (spec.replies or spec.is_task or spec.ends or "does" in each.traits):
+        worded = any(statement.patterns for statement in each.statements)
+        if not (worded or spec.is_task or each.traits.keys() & {"does", "ends", "cancels"}):
             message = f"the action `{name}` says and does nothing"
             report.add("silent-action", each.name.span, message, f'word it: `action {name}: "..."`')
-    patterns = [pattern for variants in replies.values() for pattern in variants]
-    return [part for pattern in patterns for part in pattern.parts if isinstance(part, Name)]
+    return placeholders
 
 
-def template(reply: Pattern) -> Template:
+def _template(reply: Pattern) -> Template:
     parts = [""]
     for part in reply.parts:
         if isinstance(part, Name):
@@ -102,12 +102,12 @@ def _define_sequences(actions: Mapping[str, Declared], scope: Scope, report: Rep
         if "does" not in declared.traits:
             continue
         does = declared.traits["does"][0]
-        others = [declared.traits[word][0].span for word in _TASK_TRAITS if word in declared.traits]
-        for span in others + [p.span for each in declared.statements for p in each.patterns[:1]]:
-            message = f"`{name}` is a sequence, so it can only do what its steps do"
-            hint = "move this to an action of its own, and make that a step"
+        replies = [pattern for each in declared.statements for pattern in each.patterns]
+        if replies and not scope.actions[name].is_task:
+            message = f"`{name}` is a sequence, so it says only what its steps say"
+            hint = "move this reply to an action of its own, and make that a step"
             related = [Related(does.span, "made a sequence here")]
-            report.add("contradiction", span, message, hint, related=related)
+            report.add("contradiction", replies[0].span, message, hint, related=related)
         steps[name] = []
         for term in does.terms:
             with report.catching():
@@ -119,24 +119,61 @@ def _define_sequences(actions: Mapping[str, Declared], scope: Scope, report: Rep
         message = f"a sequence cannot hold itself: {' → '.join(loop)}"
         report.add("sequence-cycle", actions[loop[0]].name.span, message, "remove one of the steps")
         return
+    # A sequence that is more than its steps stays whole.
+    plain = {name for name in steps if actions[name].traits.keys() <= {"does", "ends", "was"}}
     for name in filter(steps.__contains__, order):
-        parts = [scope.actions[key] for key in steps[name]]
-        scope.actions[name] = replace(
-            scope.actions[name],
-            does=tuple(dict.fromkeys(key for part in parts for key in part.does or [part.key])),
-            # Flattening would otherwise lose the `ends` of an inner sequence.
-            ends=scope.actions[name].ends or any(part.ends for part in parts if part.does),
-        )
+        flat: list[str] = []
+        ends = scope.actions[name].ends
+        for key in steps[name]:
+            flat += scope.actions[key].does if key in plain else [key]
+            ends |= key in plain and scope.actions[key].ends
+        does_keys = tuple(dict.fromkeys(flat))
+        scope.actions[name] = replace(scope.actions[name], does=does_keys, ends=ends)
 
 
-def _replies(files: Files, scope: Scope, report: Report) -> dict[str, list[Pattern]]:
-    """The variants of each action. Those of an including file replace the included ones."""
-    replies: dict[str, list[Pattern]] = {}
+def _define_cancels(actions: Mapping[str, Declared], scope: Scope, report: Report) -> None:
+    for name, declared in actions.items():
+        for other in declared.names("cancels"):
+            with report.catching():
+                if not scope.action(Term(other)).is_task:
+                    message = f"`{other.text}` is never pending, since it needs and calls nothing"
+                    report.add("contradiction", other.span, message, "name another action")
+        if "cancels" in declared.traits:
+            scope.actions[name] = replace(scope.actions[name], cancels=declared.texts("cancels"))
+        if "waits" in declared.traits:
+            scope.actions[name] = replace(scope.actions[name], waits=True)
+
+
+def _define_replies(files: Files, scope: Scope, report: Report) -> list[Name]:
+    """Word the actions, and give the placeholders that are used."""
+    replies: dict[tuple[str, Condition | None], list[Pattern]] = {}
+    choices: dict[str, list[Constant]] = {}
     for statement in files.declarations("action"):
         with report.catching():
-            variants = replies.setdefault(scope.action(statement.heading).key, [])
-            here = statement.name.span
-            if statement.patterns and variants and variants[-1].span.source is not here.source:
-                variants[:] = [old for old in variants if not files.overrides(here, old.span)]
-            variants += statement.patterns
-    return replies
+            key, condition = scope.action(statement.heading).key, statement.condition
+            when = normal_form(condition, scope, statement.name.span) if condition else None
+            _add_or_replace(replies.setdefault((key, when), []), statement.patterns, files)
+            for trait in (trait for trait in statement.traits if trait.word == "choices"):
+                _add_or_replace(choices.setdefault(key, []), trait.values, files)
+
+    # The first condition that holds decides, so those of an including file go first.
+    position = {file.tree.source: at for at, file in enumerate(files.in_order)}
+    worded = [(key, when, variants) for (key, when), variants in replies.items() if variants]
+    for key, when, variants in sorted(worded, key=lambda each: -position[each[2][-1].span.source]):
+        spec, templates = scope.actions[key], tuple(dict.fromkeys(map(_template, variants)))
+        if when is None:
+            scope.actions[key] = replace(spec, replies=templates)
+        else:
+            scope.actions[key] = replace(spec, replies_if=(*spec.replies_if, (when, templates)))
+    for key, labels in choices.items():
+        texts = tuple(dict.fromkeys(str(label.value) for label in labels))
+        scope.actions[key] = replace(scope.actions[key], choices=texts)
+    patterns = (pattern for _, _, variants in worded for pattern in variants)
+    return [part for pattern in patterns for part in pattern.parts if isinstance(part, Name)]
+
+
+def _add_or_replace(texts: list[Text], new: Sequence[Text], files: Files) -> None:
+    """What an including file says replaces what the included ones do. Anything else adds up."""
+    if new and texts and texts[-1].span.source is not new[0].span.source:
+        texts[:] = [old for old in texts if not files.overrides(new[0].span, old.span)]
+    texts += new

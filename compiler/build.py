@@ -15,7 +15,12 @@ from budwood.compiler.bot import Bot
 from budwood.compiler.declarations import Declared, add_up
 from budwood.compiler.entities import Tables, bind_table, check_without_table, find_table
 from budwood.compiler.grounding import Grounded, advice_among, ground_rules, guards_among
-from budwood.compiler.ontology import define_intents, define_slots, define_synonyms
+from budwood.compiler.ontology import (
+    check_interruptions,
+    define_intents,
+    define_slots,
+    define_synonyms,
+)
 from budwood.compiler.program import Program, Template
 from budwood.compiler.report import Abandoned, Report
 from budwood.compiler.revisions import revise
@@ -87,6 +92,7 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
     define_synonyms(files, scope, report)
     define_slots(slots, actions, scope, report)
     define_intents(intents, scope, report)
+    check_interruptions(slots, scope, report)
     placeholders = define_actions(actions, files, scope, source is not None, report)
     _warn_of_missing_intents(slots, actions, scope, report)
 

@@ -60,6 +60,10 @@ def define_slots(
             was=declared.former_names,
             given=informable or not requestable or name in collected,
         )
+        if "kept" in declared.traits:
+            slot = replace(slot, kept=True)
+        if "unless" in declared.traits:
+            slot = replace(slot, unless=declared.texts("unless"))
         choices: dict[str, Value] = {}
         for constant in declared.values("one of"):
             with report.catching():
@@ -84,6 +88,19 @@ def define_intents(intents: Mapping[str, Declared], scope: Scope, report: Report
                         phrases.append(Phrase(_phrase(pattern, scope), slot, value))
         if name != NULL:
             scope.intents[name] = Intent(name, tuple(dict.fromkeys(phrases)), declared.former_names)
+
+
+def check_interruptions(slots: Mapping[str, Declared], scope: Scope, report: Report) -> None:
+    for name, declared in slots.items():
+        for trait in declared.traits.get("unless", ()):
+            if scope.slots[name].type != "verbatim":
+                message = "`unless` is only for a verbatim slot"
+                report.add(
+                    "contradiction", trait.span, message, addition=f"slot {name} is verbatim"
+                )
+            for intent in trait.names:
+                with report.catching():
+                    scope.intent(intent)
 
 
 def check_takes_slot(term: syntax.Term) -> None:

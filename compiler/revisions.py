@@ -144,20 +144,29 @@ class _Removal:
             # `intent request(phone): ...` may be all that declares `request`.
             bare = Declaration(syntax.Term(name), declaration.traits)
             return bare if name.role == "intent" else None
-        if cause := self._cause(declaration.traits):
+        # These lists can do with a name fewer.
+        traits = tuple(
+            trait._replace(names=tuple(each for each in trait.names if not self._cause(each)))
+            if trait.word in ("cancels", "unless")
+            else trait
+            for trait in declaration.traits
+        )
+        if cause := self._cause(traits):
             self._lose(cause, name.span, f"the action `{name.text}`")
             self._gone["action", name.text] = cause
             return None
         kept = []
         for pattern in declaration.patterns:
-            if cause := self._cause(pattern):
+            if cause := self._cause((declaration.condition, pattern)):
                 self._lose(
                     cause, pattern.span, "this phrase" if name.role == "intent" else "this reply"
                 )
                 self._muted_by[name.text] = cause
             else:
                 kept.append(pattern)
-        return declaration._replace(patterns=tuple(kept))
+        return Declaration(
+            declaration.heading, traits, tuple(kept), declaration.condition if kept else None
+        )
 
     def _rule_remains(self, rule: syntax.Rule, cause: Name) -> syntax.Rule | None:
         over = tuple(name for name in rule.over if not self._cause(name))

@@ -18,7 +18,10 @@ RuleBody = tuple[
     Literal["never", "if", "advise"], Expression | None, tuple[Term, ...], bool, tuple[Name, ...]
 ]
 
-_TRAIT_ROLES: dict[str, Role] = {"needs": "slot", "accepts": "slot", "returns": "result"}
+_TRAIT_ROLES: dict[str, Role] = {
+    "is": "built-in", "was": "other", "calls": "other", "unless": "intent", "cancels": "action",
+    "needs": "slot", "accepts": "slot", "returns": "result",
+}  # fmt: skip
 _ARGUMENT_ROLES: dict[str, Role] = {"pending": "action", "failed": "action"}
 
 
@@ -48,12 +51,17 @@ class Builder(lark.Transformer[lark.Token, Any]):
         return Declaration(Term(_as("slot", name)), tuple(traits))
 
     def slot_trait(self, parts: Parts) -> Trait:
-        keyword, last = parts[0].value, parts[-1]
-        if keyword.text in ("is", "was"):
-            return Trait(keyword.text, keyword.span, names=(last,))
-        given = () if len(parts) == 1 else last if keyword.text in ("called", "one") else (last,)
+        _, word, span = parts[0].value
+        last = () if len(parts) == 1 else parts[-1]
+        given = (last,) if isinstance(last, Name | Constant) else last
+        if word == "does":
+            return Trait(word, span, terms=given)
+        if word in _TRAIT_ROLES:
+            return Trait(word, span, tuple(_as(_TRAIT_ROLES[word], name) for name in given))
         values = tuple(Constant(item[0], item.span) for item in given)
-        return Trait("one of" if keyword.text == "one" else keyword.text, keyword.span, (), values)
+        return Trait("one of" if word == "one" else word, span, values=values)
+
+    action_trait = former = slot_trait
 
     def intents(self, parts: Parts) -> list[Declaration]:
         *intents, strings = parts
@@ -68,16 +76,9 @@ class Builder(lark.Transformer[lark.Token, Any]):
         return Declaration(Term(_as("intent", name), *argument or ()), tuple(formers))
 
     def action(self, parts: Parts) -> Declaration:
-        heading, *traits, strings = parts
-        return Declaration(heading, tuple(traits), tuple(map(read_reply, strings or ())))
-
-    def action_trait(self, parts: Parts) -> Trait:
-        word, span = parts[0].value.text, parts[0].value.span
-        if word == "does":
-            return Trait(word, span, terms=parts[1])
-        if word in _TRAIT_ROLES:
-            return Trait(word, span, tuple(_as(_TRAIT_ROLES[word], name) for name in parts[1]))
-        return Trait(word, span, tuple(parts[1:]))
+        heading, *traits, replies = parts
+        condition, strings = replies or (None, ())
+        return Declaration(heading, tuple(traits), tuple(map(read_reply, strings)), condition)
 
     def binding(self, parts: Parts) -> RuleBody:
         condition, actions, continues, over = parts
@@ -123,8 +124,8 @@ class Builder(lark.Transformer[lark.Token, Any]):
         if argument:
             argument = _as(_ARGUMENT_ROLES.get(name.text, "slot"), argument)
         elif operator and name.text not in ("turn", "matches"):
-            name = _as("slot", name)
-        return syntax.Probe(name, argument, operator, value)
+            return syntax.Probe(_as("slot", name), None, operator, value)
+        return syntax.Probe(_as("built-in", name), argument, operator, value)
 
     def test(self, parts: Parts) -> syntax.Test:
         return syntax.Test(parts[0], tuple(parts[1:]))

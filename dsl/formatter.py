@@ -17,6 +17,7 @@ _INDENT = "    "
 _CLAUSES = frozenset(
     {"then", "and", "or", "if", "for", "says", "called", "column", "one", "default", "is", "was"}
     | {"needs", "accepts", "confirms", "calls", "returns", "does", "ends", "table", "key"}
+    | {"kept", "unless", "waits", "cancels", "choices"}
 )
 
 

@@ -64,8 +64,10 @@ def explain(tokens: Sequence[Token], position: int, expected: Set[str]) -> Fault
         return Fault("syntax", previous.span, message, "put commas between actions", ",")
     if token.kind == "word" and "STRING" in expected and END not in expected:
         return _unquoted(token, expected)
-    if token.kind == "word" and (fix := nearest(token.text, sorted(filter(str.islower, expected)))):
-        return Fault("syntax", token.span, f"{_shown(token)} has no meaning here", fix=fix)
+    if token.kind == "word" and (
+        near := nearest(token.text, sorted(filter(str.islower, expected)))
+    ):
+        return Fault("syntax", token.span, f"{_shown(token)} has no meaning here", fix=near)
     message = f"expected {_describe(expected)} here, not {_shown(token)}"
     return Fault("syntax", token.span, message, hint)
 

@@ -14,6 +14,7 @@ Role = Literal[
     "slot", "intent", "action",
     "subject",  # of the action `confirm` or a notice: a slot, or else an action
     "result",  # of a call; a slot may have the same name
+    "built-in",  # such as `known` or `number`
     "other",
 ]  # fmt: skip
 
@@ -125,6 +126,7 @@ class Declaration(NamedTuple):
     heading: Term
     traits: tuple[Trait, ...] = ()
     patterns: tuple[Pattern, ...] = ()
+    condition: Expression | None = None  # under which an action's replies are used
 
     @property
     def name(self) -> Name:
