@@ -46,6 +46,8 @@ class Slot:
     was: tuple[str, ...] = ()  # every former name
     # Users give it: it is informable, not requestable, or needed or accepted by an action.
     given: bool = False
+    kept: bool = False  # not forgotten when an action that collected it is over
+    unless: tuple[str, ...] = ()  # intents that interrupt, rather than fill, a verbatim slot
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +99,10 @@ class ActionSpec:
     calls: str | None = None
     returns: tuple[str, ...] = ()
     ends: bool = False  # True for the generated `bye`
+    cancels: tuple[str, ...] = ()  # pending actions that it drops
+    waits: bool = False  # no pending action asks its question in the same turn
+    choices: tuple[str, ...] = ()  # quick replies
+    replies_if: "tuple[tuple[Condition, tuple[Template, ...]], ...]" = ()  # tried before `replies`
     was: tuple[str, ...] = ()
 
     @property
