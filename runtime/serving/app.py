@@ -1,0 +1,107 @@
+"""The whole web application, and the server that runs it."""
+
+import errno
+import gc
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from importlib.metadata import version
+
+import msgspec
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.middleware.cors import CORSMiddleware
+
+from budwood.dsl.errors import BudwoodError
+from budwood.runtime.dialogue.calls import in_thread
+from budwood.runtime.serving.access import Access, Gate, is_loopback
+from budwood.runtime.serving.console_routes import console_router
+from budwood.runtime.serving.endpoints import documented, new_router, send
+from budwood.runtime.serving.routes import create_router
+from budwood.runtime.serving.service import Service
+
+# Longer than a load balancer keeps an idle connection, or it would send into a closing one.
+_KEEP_ALIVE_SECONDS = 75
+_GRACE_SECONDS = 30
+
+
+class Health(msgspec.Struct):
+    status: str
+    model: str
+    model_file_refused: bool
+
+
+def create_app(service: Service, access: Access | None = None) -> FastAPI:
+    """Every route and the console, for this machine alone unless `access` has a token."""
+    access = access or Access()
+    # FastAPI's documentation pages load their scripts from another site.
+    app = FastAPI(title="Budwood", version=version("budwood"), docs_url=None, redoc_url=None)
+    status = new_router(service)
+
+    @status.get("/health", **documented(gives=Health))
+    async def health(request: Request) -> Response:
+        """Whether turns can be taken, and by which model."""
+        await service.lanes.run(None, service.check_store)
+        return send(Health("ok", service.agent.model.id, service.model_file.refusal is not None))
+
+    @status.get("/metrics", response_class=Response)
+    async def metrics() -> Response:
+        """Figures for Prometheus."""
+        return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    for router in (create_router(service), status, console_router(service)):
+        app.include_router(router)
+    app.add_middleware(Gate, access=access)
+    if access.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=access.origins,
+            allow_methods=["POST"],
+            allow_headers=["*"],
+        )
+    return app
+
+
+def listen(host: str, port: int, access: Access) -> socket.socket:
+    """Take a port. Port 0 is any that is free."""
+    if not access.token and (access.public or not is_loopback(host)):
+        wish = "--public" if access.public else f"serving on {host or 'every address'}"
+        raise BudwoodError(f"{wish} needs a token: set BUDWOOD_TOKEN to a long secret")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+    except OSError as error:
+        cause = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise BudwoodError(f"cannot listen on {host}:{port}: {cause}") from error
+
+
+def serve(
+    service: Service, listener: socket.socket, access: Access, ready: Callable[[], None]
+) -> None:
+    """Answer requests until SIGINT or SIGTERM, and finish those under way. SIGHUP reloads."""
+    config = uvicorn.Config(
+        create_app(service, access),
+        ws="none",
+        log_level="warning",
+        access_log=False,  # it would hold conversations' ids, and tokens
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    if threading.current_thread() is threading.main_thread():
+        # uvicorn raises the signal again once it has stopped, which would skip our own clearing up.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, server.handle_exit)
+        if hasattr(signal, "SIGHUP"):
+            reload = service.model_file.reload
+            signal.signal(signal.SIGHUP, lambda *_: in_thread(lambda: reload(force=True)))
+    gc.freeze()  # else each full collection walks all that was imported, while every user waits
+    # A turn gives up the interpreter at each read and write, and must get it back quickly from a
+    # thread that is loading a model or training.
+    sys.setswitchinterval(0.0005)
+    ready()
+    server.run([listener])

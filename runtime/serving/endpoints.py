@@ -1,0 +1,135 @@
+"""What all routes share: bodies, errors, timing and schemas.
+
+Bodies are read with msgspec and not through FastAPI's parameters, which would take longer than
+the turn itself. Routes declare their types with `documented`, so the OpenAPI schema is still whole.
+"""
+
+import codecs
+import logging
+import re
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
+
+from budwood.dsl.errors import BudwoodError
+from budwood.runtime.serving.desk import TooLate
+from budwood.runtime.serving.messages import MAX_ID_CHARACTERS
+from budwood.runtime.serving.records import Unreadable
+from budwood.runtime.serving.service import Service, UnknownConversation
+from budwood.runtime.serving.stores import StoreDown
+from budwood.runtime.serving.turns import AlreadyOpen
+
+MAX_BODY_BYTES = 2**20
+
+T = TypeVar("T")
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+Explainer = Callable[[int, str], object]
+
+_log = logging.getLogger(__name__)
+_STATUSES = {UnknownConversation: 404, AlreadyOpen: 409, Unreadable: 409, TooLate: 409}
+
+
+class Problem(msgspec.Struct):
+    detail: str
+
+
+class Refusal(BudwoodError):
+    def __init__(self, status: int, cause: str) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+def send(content: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(content), status, media_type="application/json")
+
+
+async def receive(request: Request, kind: type[T]) -> T:
+    headers = request.headers
+    # A page on another site can post a form or plain text without asking the server first.
+    if "origin" in headers and not headers.get("content-type", "").startswith("application/json"):
+        raise Refusal(415, "a browser must send the body as application/json")
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise Refusal(413, "the body is longer than the limit of 1 MB")
+    try:
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8) or b"{}", type=kind)
+    except msgspec.ValidationError as error:
+        raise Refusal(422, re.sub(r" - at `\$\.?", " at `", str(error))) from error
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Refusal(400, f"the body is not valid JSON in UTF-8: {error}") from error
+
+
+def new_router(
+    service: Service, explain: Explainer = lambda status, cause: Problem(cause)
+) -> APIRouter:
+    """A router that times its routes and answers their errors, in whatever application it is."""
+
+    async def answer(handle: Handler, request: Request) -> Response:
+        try:
+            return await handle(request)
+        except StoreDown as error:
+            # The cause may name hosts and users, which are not the client's business.
+            _log.error("The store is unavailable: %s", error)
+            response = send(explain(503, "the conversation store is unavailable; try again"), 503)
+            response.headers["Retry-After"] = "1"
+            return response
+        except BudwoodError as error:
+            status = error.status if isinstance(error, Refusal) else _STATUSES.get(type(error), 422)
+            return send(explain(status, str(error)), status)
+        except ClientDisconnect:
+            return Response(status_code=400)
+
+    class Route(APIRoute):
+        def get_route_handler(self) -> Handler:
+            handle = super().get_route_handler()
+
+            async def timed(request: Request) -> Response:
+                start = time.perf_counter()
+                response = await answer(handle, request)
+                seconds = time.perf_counter() - start
+                service.metrics.requests.labels(self.name, response.status_code).observe(seconds)
+                return response
+
+            return timed
+
+    return APIRouter(route_class=Route)
+
+
+def documented(
+    *, takes: object = None, gives: object = None, by_id: bool = False, fails: object = Problem
+) -> dict[str, Any]:
+    """A route's options, describing its bodies. With nothing that it `gives`, its status is 204."""
+    success = 204 if gives is None else 200
+    extra: dict[str, Any] = {}
+    if takes is not None:
+        extra["requestBody"] = _content(takes)
+    if by_id:
+        schema = {"type": "string", "minLength": 1, "maxLength": MAX_ID_CHARACTERS}
+        extra["parameters"] = [{"name": "id", "in": "path", "required": True, "schema": schema}]
+    responses = {
+        success: {} if gives is None else _content(gives),
+        "4XX": {"description": "A bad request, with its cause", **_content(fails)},
+        503: {"description": "The store is down", **_content(fails)},
+    }
+    return {"status_code": success, "responses": responses, "openapi_extra": extra}
+
+
+def _content(kind: object) -> dict[str, Any]:
+    """References are written out, since a router cannot add to its application's components."""
+    (schema,), named = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def expand(node: Any) -> Any:
+        if isinstance(node, dict):
+            if "$ref" in node:
+                return expand(named[node["$ref"]])
+            return {key: expand(value) for key, value in node.items()}
+        return list(map(expand, node)) if isinstance(node, list) else node
+
+    return {"content": {"application/json": {"schema": expand(schema)}}}

@@ -1,0 +1,163 @@
+"""The routes, on a real server."""
+
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from fastapi import Depends, FastAPI, Header, HTTPException
+from fastapi.testclient import TestClient
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks.ledger import BEFORE_BOOKING
+from budwood.runtime.serving.routes import create_router
+
+TURNS, WEBHOOK = "/conversations/bad/turns", "/webhooks/rest/webhook"
+
+
+def test_a_conversation_from_greeting_to_deletion(server, name):
+    path = f"/conversations/{name}"
+    greeting = server.request("PUT", path)
+    assert (greeting.body["actions"], greeting.body["turn"]) == (["hello"], 0)
+    answer = server.turn(name, text="cheap italian food in the centre")
+    assert answer["system"] == [{"action": "offer", "value": "Two Olives"}]
+    assert answer["slots"] == {"food": "italian", "area": "centre", "pricerange": "cheap"}
+    acts = [{"intent": "confirm", "slot": "area", "value": "north"}]
+    answer = server.turn(name, user=[{"acts": acts, "score": 0.9}])
+    assert answer["actions"] == ["inform(area)"]
+    assert "v2.dm:5" in answer["explanation"]
+    assert server.request("PUT", path).body == greeting.body
+    assert server.request("GET", path).body["turn"] == 2
+    assert [server.request("DELETE", path).status for _ in range(2)] == [204, 204]
+    assert server.request("GET", path).status == 404
+
+
+def test_a_conversation_with_turns_cannot_be_given_a_context(server, name):
+    server.turn(name, text="hello")
+    assert server.request("PUT", f"/conversations/{name}", {"context": {"a": 1}}).status == 409
+
+
+def test_ratings_are_counted_once_for_the_model_that_spoke(server, name):
+    model = server.turn(name, text="hello")["model"]
+    total = f'budwood_rating_sum{{model="{model}"}}'
+    before = server.metric(total)
+    for _ in range(2):
+        given = {"success": True, "rating": 4}
+        assert server.request("POST", f"/conversations/{name}/feedback", given).status == 200
+    assert server.metric(total) == before + 4
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        (TURNS, b"{", 400, "not valid JSON"),
+        (TURNS, b'{"text": "\xff"}', 400, "UTF-8"),
+        (TURNS, b'{"text": "\\ud800"}', 400, "not valid JSON"),
+        (TURNS, b'{"user": [{"acts": [], "score": NaN}]}', 400, "not valid JSON"),
+        (TURNS, {}, 422, "needs `text` or `user`"),
+        (TURNS, [], 422, "Expected `object`"),
+        (TURNS, {"text": 5}, 422, "at `text`"),
+        (TURNS, {"text": "hi", "turnId": "a"}, 422, "turnId"),
+        (TURNS, {"text": "hi", "turn_id": ""}, 422, "turn_id"),
+        (TURNS, {"text": "ab " * 10_000}, 422, "limit is 4,000"),
+        (TURNS, {"text": "a" * 2**20}, 413, "limit of 1 MB"),
+        (TURNS, {"user": [{"acts": []}] * 101}, 422, "limit is 100"),
+        (TURNS, {"user": [{"acts": [], "score": 2}]}, 422, "from 0 to 1"),
+        (TURNS, {"user": [{"acts": [{"slot": "food"}]}]}, 422, "`intent`"),
+        (TURNS, {"user": [{"acts": [{"intent": "hello"}] * 20_000}]}, 422, "limit"),
+        (TURNS, {"user": [{"acts": [{"intent": "inform", "value": "a" * 9000}]}]}, 422, "limit"),
+        (TURNS, {"user": "inform(food ="}, 422, "value"),
+        (f"/conversations/{'a' * 300}/turns", {"text": "hi"}, 422, "256"),
+        ("/conversations/bad/feedback", {"success": True, "rating": 6}, 422, "at `rating`"),
+        ("/conversations/bad/feedback", {"success": True}, 404, "no such conversation"),
+        (WEBHOOK, {"sender": "bad", "message": "ab " * 10_000}, 422, "limit is 4,000"),
+        ("/model/parse", {}, 422, "`text`"),
+    ],
+    ids=lambda each: str(each)[:30],
+)
+def test_a_bad_request_names_its_cause_and_stores_nothing(server, path, body, status, cause):
+    reply = server.request("POST", path, body)
+    assert reply.status == status
+    assert cause in reply.body.get("detail", reply.body.get("message"))
+    assert server.request("GET", "/conversations/bad").status == 404
+
+
+def test_ids_and_words_stay_text(server, name):
+    odd = name + "\"} 1\\/../川?#%00 {x}'"
+    assert server.turn(quote(odd, safe=""), text="{name} %s \0")["turn"] == 1
+    assert server.request("GET", f"/conversations/{quote(odd, safe='')}").body["turn"] == 1
+    metrics = server.request("GET", "/metrics").body
+    assert name not in metrics
+    assert "budwood_turns" in {each.name for each in text_string_to_metric_families(metrics)}
+
+
+def test_rasa_clients_can_book(server, name):
+    def say(message):
+        (said,) = server.request("POST", WEBHOOK, {"sender": name, "message": message}).body
+        assert said["recipient_id"] == name
+        return said
+
+    assert (
+        "Two Olives"
+        in say('/inform{"food":"italian","area":"centre","pricerange":"cheap"}')["text"]
+    )
+    yes, no = say('/book_table{"people": 4, "time": "19:30"}')["buttons"]
+    assert (yes["title"], no["title"]) == ("yes", "no")
+    assert "is booked" in say(yes["payload"])["text"]
+    assert server.request("POST", WEBHOOK, {"sender": name, "message": "/restart"}).body == []
+    assert server.request("GET", f"/conversations/{name}").status == 404
+
+
+def test_rasa_messages_without_a_sender_share_an_id(server):
+    (said,) = server.request("POST", WEBHOOK, {"message": "hello", "metadata": {}}).body
+    assert said["recipient_id"] == "default"
+
+
+def test_parse_answers_as_rasa_does(server):
+    text = "I want thai food"
+    parsed = server.request("POST", "/model/parse", {"text": text}).body
+    assert parsed["intent"] == parsed["intent_ranking"][0]
+    assert parsed["intent"]["name"] == "inform"
+    (entity,) = parsed["entities"]
+    assert (entity["entity"], text[entity["start"] : entity["end"]]) == ("food", "thai")
+    assert [text[start:end] for start, end in parsed["text_tokens"]] == text.split()
+    failure = server.request("POST", "/model/parse", {"text": 1}).body
+    assert (failure["status"], failure["code"]) == ("failure", 422)
+
+
+def test_the_router_works_inside_another_application(service_of):
+    loops = []
+
+    async def reserve(call):
+        loops.append(asyncio.get_running_loop())
+        return {"reference": f"R{call.context['customer']}"}
+
+    async def signed_in(user: str = Header("")):
+        loops.append(asyncio.get_running_loop())
+        if not user:
+            raise HTTPException(401)
+
+    app, router = FastAPI(), create_router(service_of(calls={"reserve": reserve}))
+    app.include_router(router, prefix="/bot", dependencies=[Depends(signed_in)])
+    with TestClient(app, headers={"user": "me"}) as client:
+        client.put("/bot/conversations/a", json={"context": {"customer": 17}})
+        for acts in (*BEFORE_BOOKING, "affirm"):
+            answer = client.post("/bot/conversations/a/turns", json={"user": acts})
+        assert "R17" in answer.json()["text"]
+        assert len(set(loops)) == 1
+        assert client.get("/bot/conversations/a", headers={"user": ""}).status_code == 401
+        assert client.get("/bot/conversations/b").status_code == 404
+        form = {"origin": "https://other.example", "content-type": "text/plain"}
+        assert client.post(f"/bot{TURNS}", content='{"text": "a"}', headers=form).status_code == 415
+        assert "/bot/conversations/{id}/turns" in client.get("/openapi.json").json()["paths"]
+
+
+def test_schemathesis_finds_no_fault(server, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+    command += ["--checks", checks, "--phases", "fuzzing", "--max-examples", "15", "--seed", "0"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stdout
+    assert "Traceback" not in server.errors
