@@ -132,7 +132,7 @@ def test_the_groundings_of_one_rule_take_turns(folder):
         ("if people > 3 and people < 2 then a", "never hold"),
         ("if user inform(area) and not user inform then a", "never hold"),
         (
-            "if user ask then a\nif user ask and offered then b\nif user ask and not offered then bye",
+            "if turn > 1 then a\nif turn = 2 then b\nif turn > 2 then bye",
             "never win",
         ),
         ("if user ask and people > 20 then a\nnever a if people > 12", "guard"),
