@@ -27,8 +27,10 @@ Method = Literal["improve", "imitate", "reinforce"]
 # Nobody knows whom a new bot will meet: typists, a calibrated parser or a poor telephone line.
 _NOISES = (Noise(), Noise(0.1, 0.95, 0.65), *map(Noise, (0.15, 0.2, 0.3, 0.3, 0.4)))
 _PROFILES = (ORDINARY, ORDINARY, TERSE, CHATTY)
-_REWARDS = replace(PYDIAL, success=30.0, discount=1.0)
+# Losing a real user costs more than a benchmark says.
+_REWARDS = replace(PYDIAL, success=50.0)
 _DEMONSTRATIONS = 300
+_DIALOGUES_A_SLOT, _MOST_DIALOGUES = 1_536, 15_360
 _PAPERS_DIALOGUES = 6_400
 _PAPERS_NOISES = tuple(map(Noise, (0.0, 0.05, 0.1, 0.2)))
 # Evaluation counts its dialogues from 0, so it never meets one that was trained on.
@@ -59,7 +61,7 @@ def practise(
             return Practised(student.network(), len(seeds))
 
         simulator, teacher = varied_users(bot), Teacher(bot.program)
-        seeds = training_seeds(seed, dialogues or 8000)
+        seeds = training_seeds(seed, dialogues or _enough(simulator))
         shown, rest = seeds[:_DEMONSTRATIONS], seeds[_DEMONSTRATIONS:]
         lessons = imitate_advice(student, simulator, teacher, shown, rng, progress)
         if method == "imitate" or not simulator.world.searched:
@@ -70,6 +72,11 @@ def practise(
 
         played = improve(student, simulator, latitude, lessons, rest, rng, progress)
         return Practised(student.network(), len(shown) + played)
+
+
+def _enough(simulator: Simulator) -> int:
+    """The most dialogues that it is worth waiting for."""
+    return _DEMONSTRATIONS + min(_DIALOGUES_A_SLOT * len(simulator.world.searched), _MOST_DIALOGUES)
 
 
 def varied_users(bot: Bot | Model) -> Simulator:

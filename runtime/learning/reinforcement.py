@@ -1,27 +1,35 @@
-"""Improving a network against simulated users, within the latitude that its teacher leaves."""
+"""Improving a network against simulated users, within the latitude that its teacher leaves.
 
-from collections.abc import Sequence
+Each round plays a batch of dialogues, teaches the critic, and fits the network's scores to the
+critic's values, on the new dialogues and on some older ones. Once the rounds stop paying, the
+learning rate falls to zero over a few more.
+"""
+
+from collections import deque
+from statistics import fmean
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from budwood.runtime.learning.critic import Critic, insight
+from budwood.runtime.learning.critic import Critic
 from budwood.runtime.learning.episodes import Episodes
+from budwood.runtime.learning.insight import Insights, Observer
 from budwood.runtime.learning.progress import Progress
-from budwood.runtime.learning.rollouts import Options, Rollouts, log_softmax, play, straying
+from budwood.runtime.learning.rollouts import Options, Rollouts, play, straying
 from budwood.runtime.learning.student import Adam, Student
 from budwood.runtime.model.encoding import Floats, Indices
-from budwood.runtime.simulation.dialogue import Dialogue
+from budwood.runtime.model.network import Network
 from budwood.runtime.simulation.simulator import Simulator
 
-_ROUND = 256  # dialogues
-_BATCH = 64
-_PASSES = 2
-_CLIP = 0.3
-_ENTROPY = 0.02
-_RATE = 3e-3
-_MANNERS = 1.0
+_ROUND, _BATCH, _DRILLS = 256, 64, 16  # dialogues
+# In rounds: the critic learns alone, dialogues are kept, the network is compared with its former
+# self, that comparison is averaged, and the rate falls.
+_WARM_UP, _KEPT, _LOOK_BACK, _AVERAGED, _COOL_DOWN = 2, 24, 8, 4, 10
+_REPLAYED = 3  # older rounds, for each new one
+_RATE = 8e-3
+_MANNERS = 5.0  # the weight of staying within the latitude
+_LEAST_WEIGHT = 0.05  # of an option that the network thinks unlikely
 
 
 def improve(
@@ -33,45 +41,59 @@ def improve(
     rng: np.random.Generator,
     progress: Progress,
 ) -> int:
-    critic = Critic(simulator.rewards.discount, rng)
-    optimiser = Adam(student.trainable, rate=_RATE)
-    reminders = drills.batches(16, rng)
-    for start in range(0, len(seeds), _ROUND):
-        insights: list[list[float]] = []
+    """Returns how many of the seeds were played. The targets of `drills` mark their latitude."""
+    critic, optimiser = None, Adam(student.trainable, rate=_RATE)
+    reminders = drills.batches(_DRILLS, rng)
+    played: deque[tuple[Rollouts, Insights]] = deque(maxlen=_KEPT)
+    networks: deque[Network] = deque(maxlen=_LOOK_BACK + 1)
+    gains: list[float] = []
+    number, end = 0, -(-len(seeds) // _ROUND)
+    while number < end:
+        progress("Practising", number / end)
+        networks.append(student.network())
+        observer = Observer(simulator.engine, student.encoding, latitude)
+        dialogues = [simulator.start(seed) for seed in seeds[number * _ROUND :][:_ROUND]]
+        played.append((play(networks[-1], dialogues, observer.options, rng), observer.insights()))
+        pace = min(1, (end - number) / _COOL_DOWN)
+        critic = critic or Critic(played[0][1].rows.shape[1], simulator.rewards, rng)
+        critic.learn(played, max(pace, 0.3))
+        if number >= _WARM_UP + _LOOK_BACK and pace == 1:
+            gains.append(_gain(networks[0], played[-1][0], critic.values(played[-1][1])))
+            if len(gains) >= _AVERAGED and fmean(gains[-_AVERAGED:]) <= 0:
+                end = number + _COOL_DOWN
+        picks = [-1, *rng.integers(len(played), size=_REPLAYED)] if number >= _WARM_UP else []
+        for rollouts, insights in (played[at] for at in picks):
+            values, order = critic.values(insights), rng.permutation(rollouts.dialogues)
+            for at, batch in enumerate(np.array_split(order, -(-len(order) // _BATCH))):
+                loss = _loss(student, rollouts, values, batch)
+                if at % 2 == 0:
+                    loss = loss + 2 * _MANNERS * drills.loss(student, next(reminders), straying)
+                optimiser.step(loss, pace)
+        number += 1
+    return min(len(seeds), number * _ROUND)
 
-        def options(waiting: Sequence[Dialogue]) -> Sequence[frozenset[str]]:
-            insights.extend(map(insight, waiting))
-            return latitude(waiting)
 
-        dialogues = [simulator.start(seed) for seed in seeds[start : start + _ROUND]]
-        rollouts = play(student.network(), dialogues, options, rng)
-        advantages = critic.advantages(rollouts, np.array(insights, np.float32))
-        left = 1 - start / len(seeds)
-        for _ in range(_PASSES):
-            order = rng.permutation(len(dialogues))
-            for n, batch in enumerate(np.array_split(order, -(-len(order) // _BATCH))):
-                loss = _loss(student, rollouts, advantages, batch, _ENTROPY * left)
-                if n % 2 == 0:
-                    loss = loss + _MANNERS * drills.loss(student, next(reminders), straying)
-                optimiser.step(loss, pace=min(1, 2 * left))
-        progress("Practising", 1 - left)
-    return len(seeds)
+def _loss(student: Student, rollouts: Rollouts, values: Floats, batch: Indices) -> Tensor:
+    """The differences between the options' scores should be those between their values.
 
-
-def _loss(
-    student: Student, rollouts: Rollouts, advantages: Floats, batch: Indices, entropy: float
-) -> Tensor:
-    """Proximal policy optimisation (Schulman et al., 2017), within the options."""
+    Least squares averages over what the critic knows and the network cannot.
+    """
     rows, scores = rollouts.replay(student, batch)
-    options, legal = (
-        torch.from_numpy(rollouts.options[rows]),
-        torch.from_numpy(rollouts.legal[rows]),
-    )
-    log_p = log_softmax(scores, options)
-    taken = log_p[np.arange(len(rows)), rollouts.chosen[rows]]
-    ratio = (taken - torch.from_numpy(rollouts.log_probability[rows])).exp()
-    advantage = torch.from_numpy(advantages[rows])
-    gain = torch.minimum(ratio * advantage, ratio.clamp(1 - _CLIP, 1 + _CLIP) * advantage)
-    gain = gain - entropy * (log_p.exp() * log_p * options).sum(-1)
-    has_choice = options.sum(-1) > 1
-    return (_MANNERS * straying(scores, options, legal) - gain * has_choice).mean()
+    options, legal = (torch.from_numpy(mask[rows]) for mask in (rollouts.options, rollouts.legal))
+    weights = (torch.from_numpy(rollouts.chances[rows]) + _LEAST_WEIGHT) * options
+    errors = scores - torch.from_numpy(values[rows])
+    mean = (weights * errors).sum(-1, keepdim=True) / weights.sum(-1, keepdim=True).clamp(min=1e-6)
+    spread = (weights * (errors - mean).square()).sum(-1)
+    return (spread + _MANNERS * straying(scores, options, legal)).mean()
+
+
+def _gain(former: Network, rollouts: Rollouts, values: Floats) -> float:
+    """How much more a dialogue earns by the present network's choices than by a former one's.
+
+    Comparing choices in the same turns needs far fewer dialogues than comparing rewards would.
+    """
+    with torch.no_grad():
+        rows, scores = rollouts.replay(Student(former), np.arange(rollouts.dialogues))
+    then = np.where(rollouts.options[rows], scores.numpy(), -np.inf).argmax(1)
+    now = rollouts.chances[rows].argmax(1)
+    return float((values[rows, now] - values[rows, then]).sum()) / rollouts.dialogues

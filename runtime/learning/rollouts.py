@@ -22,21 +22,26 @@ _NEVER = -1e9
 class Rollouts:
     """Each array has a row for each turn: all the first turns, then all the second, and so on."""
 
-    dialogues: Sequence[Dialogue]
     rows: Indices  # (turn, dialogue): the row, or -1 after the dialogue's end
     features: Floats
     legal: Mask  # what the network could choose when it serves
     options: Mask  # what it was sampled from; nothing, where there is nothing to learn
+    chances: Floats  # of each option
     chosen: Indices
-    log_probability: Floats
     reward: Floats
+    succeeded: Floats  # 1 in the last turn of a success
 
-    def accumulate(self, values: Floats, discount: float) -> Floats:
+    @property
+    def dialogues(self) -> int:
+        return int(self.rows.shape[1])
+
+    def accumulate(self, values: Floats, discount: float | Floats) -> Floats:
         """For each turn, its value plus the discounted sum of those after it."""
         totals = np.zeros(len(values) + 1, np.float32)  # the spare row stays 0
+        discounts = np.broadcast_to(discount, len(values))
         for now, later in zip(self.rows[-2::-1], self.rows[::-1], strict=False):
-            live = now >= 0
-            totals[now[live]] = values[now[live]] + discount * totals[later[live]]
+            rows = now[now >= 0]
+            totals[rows] = values[rows] + discounts[rows] * totals[later[now >= 0]]
         return totals[:-1]
 
     def following(self, values: Floats) -> Floats:
@@ -68,19 +73,20 @@ def play(
         legal = encoding.masks([dialogue.turn.allowed for dialogue in waiting]) & (scores > -np.inf)
         among = encoding.masks(options(waiting)) & legal
         logits = np.where(among, scores, _NEVER)
-        chosen = (logits + rng.gumbel(size=logits.shape)).argmax(1)
-        taken = logits[np.arange(len(live)), chosen, None]
-        log_probability = -np.log(np.exp(logits - taken).sum(1))
+        chances = np.exp(logits - logits.max(1, keepdims=True))
+        chances /= chances.sum(1, keepdims=True)
+        chosen = (logits + among * rng.gumbel(size=logits.shape)).argmax(1)
         choices = zip(waiting, chosen.tolist(), among.any(1).tolist(), strict=True)
         rewards = [each.step(encoding.actions[at] if can else None) for each, at, can in choices]
-        steps.append((features, legal, among, chosen, log_probability, np.float32(rewards)))
+        outcomes = np.array([rewards, [dialogue.success for dialogue in waiting]], np.float32)
+        steps.append((features, legal, among, chances, chosen, *outcomes))
         table.append(np.full(len(dialogues), -1))
         table[-1][live] = count + np.arange(len(live))
         count += len(live)
         goes_on = [not dialogue.done for dialogue in waiting]
         live, memory = live[goes_on], memory[goes_on]
     rows = np.array([*table, np.full(len(dialogues), -1)])
-    return Rollouts(dialogues, rows, *map(np.concatenate, zip(*steps, strict=True)))
+    return Rollouts(rows, *map(np.concatenate, zip(*steps, strict=True)))
 
 
 def log_softmax(scores: Tensor, among: Tensor) -> Tensor:

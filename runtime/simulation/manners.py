@@ -57,8 +57,8 @@ class Manners:
     def _hedges(self, state: State, turn: Turn, advised: str) -> set[str]:
         """Ways to allow for having misheard."""
         actions = {"reqmore"} if advised == "bye" else set()
-        if advised.startswith("inform("):
-            return actions
+        if advised.startswith("inform(") or state.streaks.get("user.bye", 0) > 1:
+            return set()
         for rival in turn.hypotheses[1:]:
             for act in rival.acts if rival.score >= _PLAUSIBLE else ():
                 if act.intent in ("request", "confirm"):

@@ -49,11 +49,12 @@ class Seeker:
     @property
     def is_served(self) -> bool:
         """The verdict, from the table: the user may think otherwise."""
-        return self.would_accept(self.entity) and all(map(self._answers.get, self.requests))
+        is_right = bool(self.entity) and not self.faults(self.entity or {})
+        return is_right and all(map(self._answers.get, self.requests))
 
-    def would_accept(self, row: Row | None) -> bool:
-        wishes = self.constraints.items()
-        return bool(row and all(satisfies(row.get(slot), wish) for slot, wish in wishes))
+    def faults(self, row: Row) -> list[str]:
+        """The constraints that a row does not meet."""
+        return [s for s, wish in self.constraints.items() if not satisfies(row.get(s), wish)]
 
     def work_left(self) -> Work:
         return Work(
@@ -66,7 +67,7 @@ class Seeker:
             self._will_browse,
             self._asks_for_other > 0,
             self._is_acceptable,
-            self._is_acceptable and not self.would_accept(self.entity),
+            self._is_acceptable and bool(self.faults(self.entity or {})),
             not self._world.search(self.constraints).count,
         )
 
@@ -117,7 +118,7 @@ class Seeker:
         elif self._is_acceptable and not is_new:
             return [], False
         spelled = [s for s in self.constraints if s in shown or s not in self._world.searchable]
-        faults = self._faults(spelled)
+        faults = [slot for slot in self.faults(self.entity or {}) if slot in spelled]
         # Only someone who believes that they were understood stops listening.
         if faults and not (is_new and self.told.issuperset(faults) and self._overlooks()):
             return self._object(faults)
@@ -221,10 +222,6 @@ class Seeker:
             self._agreed.discard(slot)
             return [Act("reqalts")], was_told
         return self.correct(slot, (self.entity or {}).get(slot), bare=False), was_told
-
-    def _faults(self, slots: list[str]) -> list[str]:
-        entity = self.entity or {}
-        return [slot for slot in slots if not satisfies(entity.get(slot), self.constraints[slot])]
 
     def _overlooks(self) -> bool:
         return self._rng.random() < self._habits.overlooks

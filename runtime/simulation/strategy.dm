@@ -24,15 +24,16 @@ advise if user repeat and system offer then offer
 advise if user repeat and system hello then hello
 
 # Settle doubts.
-advise if user inform(slot) and confidence(slot) < 0.7 then confirm(slot)
-advise if known(slot) and confidence(slot) < 0.7 then confirm(slot)
+advise if user inform(slot) and confidence(slot) < 0.75 then confirm(slot)
+advise if known(slot) and confidence(slot) < 0.75 then confirm(slot)
+advise if not known(slot) and confidence(slot) >= 0.15 and not system confirm(slot)
+    then confirm(slot)
 advise if user negate and system confirm(slot) and not known(slot) then request(slot)
 advise if user deny(slot) and not known(slot) then request(slot)
 
-# Search: narrow a long list down with a question or two, then offer.
+# Search. An offer draws out a forgotten wish sooner than questions do.
 advise nomatch
 advise if user reqalts and offered then offer
-advise if matches > 4 and turn <= 2 and not offered and not known(slot) then request(slot)
 advise if known(slot) then offer
 advise if not offered and not known(slot) then request(slot)
 advise offer
