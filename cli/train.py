@@ -58,22 +58,28 @@ def command(
       budwood train bot.dm --logs logs.jsonl -o bot.bud
       budwood train extended.bud -o refined.bud
     """
+    if is_model := bot.suffix.lower() == ".bud":
+        refuse_options(["logs", "network", "method", "embeddings"], "a model to refine")
     if logs:
         refuse_options(["method", "dialogues"], "--logs")
-    from budwood.runtime.learning.train import LogsReport, train
+    from budwood.runtime.learning.train import LogsReport, PracticeReport, refine_file, train
 
+    report: LogsReport | PracticeReport
     with progress() as show:
-        report = train(
-            bot,
-            output,
-            logs=logs,
-            network=network,
-            method=method,
-            dialogues=dialogues,
-            embeddings=embeddings,
-            seed=seed,
-            progress=show,
-        )
+        if is_model:
+            report = refine_file(bot, output, dialogues=dialogues, seed=seed, progress=show)
+        else:
+            report = train(
+                bot,
+                output,
+                logs=logs,
+                network=network,
+                method=method,
+                dialogues=dialogues,
+                embeddings=embeddings,
+                seed=seed,
+                progress=show,
+            )
     if as_json:
         say_json(asdict(report))
         return
@@ -82,6 +88,8 @@ def command(
     else:
         say(f"Practised in {report.dialogues:,} simulated dialogues.")
         show_users(report.test, report.error_rate)
+        if before := report.before:
+            say(f"Before, its success was {before.success:.3f} and its reward {before.reward:.2f}.")
     say(f"Wrote {output}.")
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from budwood.compiler.bot import Bot
+from budwood.dsl.errors import BudwoodError
 from budwood.runtime.learning.advised import imitate_advice
 from budwood.runtime.learning.policy_gradient import reinforce
 from budwood.runtime.learning.progress import Progress, no_progress
@@ -52,26 +53,51 @@ def practise(
 ) -> Practised:
     """A new GRU policy. `dialogues` is the most that it may have."""
     rng = np.random.default_rng(seed)
+    student = Student(fresh_network(bot.program, "gru", rng))
+    if method != "reinforce":
+        most = (
+            min(dialogues or _DEMONSTRATIONS, _DEMONSTRATIONS) if method == "imitate" else dialogues
+        )
+        return _coach(student, varied_users(bot), Teacher(bot.program), most, seed, progress)
+    seeds = training_seeds(seed, dialogues or _PAPERS_DIALOGUES)
     with one_thread():
-        student = Student(fresh_network(bot.program, "gru", rng))
-        if method == "reinforce":
-            seeds = training_seeds(seed, dialogues or _PAPERS_DIALOGUES)
-            for done in reinforce(student, papers_users(bot), seeds, rng):
-                progress("Reinforcing", done / len(seeds))
-            return Practised(student.network(), len(seeds))
+        for done in reinforce(student, papers_users(bot), seeds, rng):
+            progress("Reinforcing", done / len(seeds))
+    return Practised(student.network(), len(seeds))
 
-        simulator, teacher = varied_users(bot), Teacher(bot.program)
-        seeds = training_seeds(seed, dialogues or _enough(simulator))
-        shown, rest = seeds[:_DEMONSTRATIONS], seeds[_DEMONSTRATIONS:]
+
+def refine(
+    model: Model, *, dialogues: int | None = None, seed: int = 0, progress: Progress = no_progress
+) -> Practised:
+    """Improve how a model searches and what it doubts. Its other answers are kept as they are."""
+    simulator, network = varied_users(model), model.network
+    if not simulator.world.searched:
+        raise BudwoodError("this bot searches no table, so reinforcement has nothing to decide")
+    teacher = Teacher(model.program, network)
+    if network.kind != "gru":
+        network = fresh_network(model.program, "gru", np.random.default_rng(seed))
+    return _coach(Student(network), simulator, teacher, dialogues, seed, progress)
+
+
+def _coach(
+    student: Student,
+    simulator: Simulator,
+    teacher: Teacher,
+    dialogues: int | None,
+    seed: int,
+    progress: Progress,
+) -> Practised:
+    def latitude(waiting: Sequence[Dialogue]) -> list[frozenset[str]]:
+        return [teacher.lesson(each.state, each.turn).latitude for each in waiting]
+
+    rng = np.random.default_rng([seed, 1])
+    seeds = training_seeds(seed, dialogues or _enough(simulator))
+    shown, rest, played = seeds[:_DEMONSTRATIONS], seeds[_DEMONSTRATIONS:], 0
+    with one_thread():
         lessons = imitate_advice(student, simulator, teacher, shown, rng, progress)
-        if method == "imitate" or not simulator.world.searched:
-            return Practised(student.network(), len(shown))
-
-        def latitude(waiting: Sequence[Dialogue]) -> list[frozenset[str]]:
-            return [teacher.lesson(each.state, each.turn).latitude for each in waiting]
-
-        played = improve(student, simulator, latitude, lessons, rest, rng, progress)
-        return Practised(student.network(), len(shown) + played)
+        if simulator.world.searched:
+            played = improve(student, simulator, latitude, lessons, rest, rng, progress)
+    return Practised(student.network(), len(shown) + played)
 
 
 def _enough(simulator: Simulator) -> int:

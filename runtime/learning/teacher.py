@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from budwood.compiler.program import Program, Rule
+from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.learning.imitation import learnable_rules, rule_action
+from budwood.runtime.model.encoding import Floats
+from budwood.runtime.model.network import Network
 from budwood.runtime.simulation.strategy import Adviser
 
 
@@ -13,34 +15,44 @@ class Lesson(NamedTuple):
     latitude: frozenset[str]  # what reinforcement may choose from: the action, and maybe others
 
 
-def fixed(action: str | None) -> Lesson:
-    return Lesson(action, frozenset([action] if action else []))
-
-
 class Teacher:
-    def __init__(self, program: Program) -> None:
+    """The bot's advice or, to refine a model, its network; then the built-in strategy."""
+
+    def __init__(self, program: Program, network: Network | None = None) -> None:
         self._adviser = Adviser(program)
-        self.manners = self._adviser.manners
         self._learnable = frozenset(learnable_rules(program))
+        self._network = network
+        self._memories: dict[int, Floats] = {}
+        self._open_to_question = self._adviser.manners.search_actions | {"repeat"}
 
     def lesson(self, state: State, turn: Turn) -> Lesson:
+        """Ask once for every turn of a conversation, in order."""
+        action, is_firm = self._opinion(state, turn)
         if not turn.is_open:
-            return self.rule_lesson(turn)
-        own = self._adviser.own(state, turn)
+            # A network learns the binding rules too, though they are enforced.
+            action = rule_action(turn, self._learnable)
+            return _fixed(action if action in turn.allowed else None)
+        if is_firm or (action and action not in self._open_to_question):
+            return _fixed(action)
+        if (built_in := self._adviser.built_in(state, turn)) is None:
+            return _fixed(action)
+        latitude = self._adviser.manners.latitude(state, turn, built_in.then[0])
+        action = action or built_in.then[0]
+        return Lesson(action, latitude | {action})
+
+    def _opinion(self, state: State, turn: Turn) -> tuple[str | None, bool]:
+        """An action, and whether it must be kept whatever it earns."""
+        if network := self._network:
+            memory = network.blank() if state.turn == 1 else self._memories[id(state)]
+            scores, memory = network.step(network.encoding.vector(turn.features), memory)
+            self._memories[id(state)] = memory
+            return network.encoding.choose(scores, turn.allowed), False
+        if (rule := self._adviser.own(state, turn)) is None:
+            return None, False
         # A reward cannot tell why an author wants an act answered in a certain way.
-        if own and (own.then[0] not in self.manners.search_actions or _names_an_act(own)):
-            return fixed(own.then[0])
-        built_in = self._adviser.built_in(state, turn)
-        if built_in is None:
-            return fixed(own.then[0] if own else None)
-        action = (own or built_in).then[0]
-        return Lesson(action, self.manners.latitude(state, turn, built_in.then[0]) | {action})
-
-    def rule_lesson(self, turn: Turn) -> Lesson:
-        """A network learns the binding rules too, though they are enforced."""
-        action = rule_action(turn, self._learnable)
-        return fixed(action if action in turn.allowed else None)
+        facts = (fact for conjunction in rule.when for fact in conjunction)
+        return rule.then[0], any(fact.kind == "user" and not fact.negated for fact in facts)
 
 
-def _names_an_act(rule: Rule) -> bool:
-    return any(fact.kind == "user" and not fact.negated for facts in rule.when for fact in facts)
+def _fixed(action: str | None) -> Lesson:
+    return Lesson(action, frozenset([action] if action else []))

@@ -12,9 +12,9 @@ from budwood.runtime.evaluation.replay import Replayer
 from budwood.runtime.evaluation.users import UsersReport, evaluate_users
 from budwood.runtime.language.fitting import fit_parser
 from budwood.runtime.learning.imitation import imitate, learnable_rules, logged_examples
-from budwood.runtime.learning.practice import Method, practise
+from budwood.runtime.learning.practice import Method, practise, refine
 from budwood.runtime.learning.progress import Progress, no_progress
-from budwood.runtime.model.bud import save_model
+from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.logs import read_conversations
 from budwood.runtime.model.model import Model, Origin
@@ -46,6 +46,7 @@ class PracticeReport:
     dialogues: int
     error_rate: float
     test: UsersReport
+    before: UsersReport | None  # of the model that was refined
 
 
 def train(
@@ -97,18 +98,51 @@ def train_model(
         return Model(bot.program, bot.table, policy, language, (origin,)), report
     policy, played = practise(bot, method, dialogues=dialogues, seed=seed, progress=progress)
     model = Model(bot.program, bot.table, policy, language, (origin,))
-    if network == "q":
+    return _finish(model, network, played, None, progress)
+
+
+def refine_model(
+    model: Model,
+    *,
+    dialogues: int | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> tuple[Model, PracticeReport]:
+    """Go on by reinforcement from any model. Unlike a graft, this may change old decisions."""
+    policy, played = refine(model, dialogues=dialogues, seed=seed, progress=progress)
+    origin = Origin("refine", seed, model.id, learnable_rules(model.program))
+    refined = replace(model, network=policy, lineage=(*model.lineage, origin), id="")
+    before = evaluate_users(model, dialogues=_TEST_DIALOGUES, seed=seed)
+    return _finish(refined, model.network.kind, played, before, progress)
+
+
+def refine_file(
+    model: StrPath,
+    output: StrPath,
+    *,
+    dialogues: int | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> PracticeReport:
+    """Refine a model file into another."""
+    refuse_overwrite(output, [model])
+    loaded = load_model(model)
+    refined, report = refine_model(loaded, dialogues=dialogues, seed=seed, progress=progress)
+    save_model(refined, output)
+    return report
+
+
+def _finish(
+    model: Model, kind: Kind, played: int, before: UsersReport | None, progress: Progress
+) -> tuple[Model, PracticeReport]:
+    origin = model.lineage[-1]
+    if kind == "q":
         from budwood.runtime.learning.companion.starting import q_network_from
 
         progress("Learning the values of actions", 0)
-        model = replace(model, network=q_network_from(model, seed=seed), id="")
-    return model, report_practice(model, played)
-
-
-def report_practice(model: Model, dialogues: int) -> PracticeReport:
-    origin = model.lineage[-1]
-    test = evaluate_users(model, dialogues=_TEST_DIALOGUES, seed=origin.seed)
-    return PracticeReport(origin.method, dialogues, DEFAULT_ERROR_RATE, test)
+        model = replace(model, network=q_network_from(model, seed=origin.seed), id="")
+    test = evaluate_users(model, dialogues=_TEST_DIALOGUES, seed=origin.seed, progress=progress)
+    return model, PracticeReport(origin.method, played, DEFAULT_ERROR_RATE, test, before)
 
 
 def _imitate_logs(

@@ -8,6 +8,7 @@ from budwood.compiler.program import Program, action_key
 from budwood.runtime.dialogue.state import QUESTIONS, State, Turn
 
 CERTAIN = 0.9  # a score or a belief that is not to be questioned
+_LIKELY = 0.8
 _PLAUSIBLE = 0.1
 _FEW_MATCHES = 4
 
@@ -35,6 +36,8 @@ class Manners:
     def pertinent(self, state: State, turn: Turn) -> frozenset[str]:
         """The allowed actions, less those that would be beside the point."""
         heard, actions = turn.heard, turn.allowed - self._untimely
+        if _is_doubtful_goodbye(state, turn):
+            actions -= {"bye"}
         if state.offered is None:
             is_blind = self._askable and state.known.keys().isdisjoint(self._searched)
             return actions - {"offer"} if is_blind else actions
@@ -56,7 +59,7 @@ class Manners:
 
     def _hedges(self, state: State, turn: Turn, advised: str) -> set[str]:
         """Ways to allow for having misheard."""
-        actions = {"reqmore"} if advised == "bye" else set()
+        actions = {"bye", "reqmore"} if "user.bye" in turn.heard else set()
         if advised.startswith("inform(") or state.streaks.get("user.bye", 0) > 1:
             return set()
         for rival in turn.hypotheses[1:]:
@@ -88,3 +91,9 @@ class Manners:
             return set()
         has_rival = len(belief) > 1 and belief[1][1] >= _PLAUSIBLE
         return {action_key(name, slot) for name in ("confirm", "select")[: 1 + has_rival]}
+
+
+def _is_doubtful_goodbye(state: State, turn: Turn) -> bool:
+    """Hanging up is the one mistake that cannot be put right."""
+    is_first = state.streaks.get("user.bye") == 1 and "user.thankyou" not in turn.heard
+    return is_first and turn.features["user.bye"] < _LIKELY

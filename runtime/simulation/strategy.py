@@ -41,6 +41,3 @@ def ground_strategy(program: Program) -> list[Rule]:
     )
     ignored = Report()
     return [each.rule for each in ground_rules(Files(STRATEGY, load_tree, ignored), scope, ignored)]
-
-
-adviser = Adviser
