@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -86,7 +87,7 @@ def read_conversations(path: StrPath, *, limit: int | None = None, seed: int = 0
             turns[-1] = _with_feedback(turns[-1], turn)
     if not total:
         raise InputError(path, "holds no turns")
-    return Sample(list(lottery.kept.values()), total)
+    return Sample([part for turns in lottery.kept.values() for part in _lives(turns)], total)
 
 
 def write_logs(path: StrPath, turns: Iterable[LogTurn]) -> int:
@@ -120,6 +121,12 @@ def _fault(turn: LogTurn) -> str | None:
             if not 0 <= hypothesis.score <= _MAX_SCORE:
                 return f"a score is a probability, from 0 to 1, but one is {hypothesis.score:g}"
     return text_fault(turn.text or "")
+
+
+def _lives(turns: list[LogTurn]) -> Iterator[list[LogTurn]]:
+    """A served id begins afresh once it has expired or been deleted, with a model's opening."""
+    starts = [at for at, turn in enumerate(turns) if not at or (turn.model and not turn.has_user)]
+    return (turns[start:end] for start, end in pairwise([*starts, len(turns)]))
 
 
 def _with_feedback(turn: LogTurn, feedback: LogTurn) -> LogTurn:

@@ -13,8 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from hmac import compare_digest
-from urllib.parse import parse_qs
 
+from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from budwood.runtime.serving.endpoints import Problem, Refusal, send
@@ -98,4 +98,4 @@ def _shown(scope: Scope, headers: dict[bytes, bytes]) -> bytes:
         with suppress(ValueError):
             return base64.b64decode(credentials).partition(b":")[2]
     # Rasa's clients put it in the query.
-    return parse_qs(scope["query_string"].decode("latin-1")).get("token", [""])[0].encode()
+    return QueryParams(scope["query_string"]).get("token", "").encode()

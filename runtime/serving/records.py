@@ -56,7 +56,8 @@ class Visit:
             about_to_wait()
         self.conversation = conversation
         self._store = store
-        self._data, self._version, self.answer = store.load(conversation, turn_id) or (None,) * 3
+        stored = store.load(conversation, turn_id)
+        self._data, self._version, self.answer = stored if stored else (None, None, None)
         self._release: Callable[[], None] | None = None
 
     def __enter__(self) -> Self:

@@ -161,8 +161,9 @@ class Service:
             if visit.answer is not None:
                 return _ANSWER.decode(visit.answer)
             agent, on_saved = self.agent, partial(self._report, conversation)
-            lesson = self.learning and self.learning.lesson(agent.model, conversation, message.text)
-            answer = act(Exchange(agent, visit, on_saved, lesson and lesson.choose, explain))
+            learning = self.learning
+            lesson = learning.lesson(agent.model, conversation, message.text) if learning else None
+            answer = act(Exchange(agent, visit, on_saved, lesson.choose if lesson else None, explain))
             if lesson:
                 lesson.keep()
             return answer

@@ -286,3 +286,13 @@ def test_a_log_can_be_rotated_and_its_loss_fails_no_turn(service_of, tmp_path):
 def test_the_log_cannot_be_the_model(service_of, served):
     with pytest.raises(BudwoodError, match="would overwrite"):
         service_of(log=served)
+
+
+def test_an_id_that_begins_afresh_is_read_as_another_conversation(service_of, tmp_path):
+    service = service_of(log=tmp_path / "log.jsonl")
+    for success in (True, False):
+        service.turn("a", Message("thai food"))
+        service.feedback("a", Feedback(success))
+        service.forget("a")
+    logged = read_conversations(tmp_path / "log.jsonl").conversations
+    assert [(len(turns), turns[-1].success) for turns in logged] == [(2, True), (2, False)]
