@@ -1,10 +1,12 @@
 """A bot's entities, stored by column, and how raw cells become them."""
 
 import ast
+import dataclasses
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from budwood.compiler.program import Entities, Slot
 from budwood.compiler.sheets import MAX_ROWS, Sheet, plain_heading
@@ -20,7 +22,9 @@ _Written = str | tuple[str, ...] | None  # a cell as text, whatever kind of file
 _Fault = Callable[[str, str], InputError]  # from a text in the column, and what is wrong with it
 
 # How exports write "no value". In a column of text they may be meant, so there they stay.
-_NO_VALUE = frozenset({"-", "–", "—", "n/a", "#n/a", "na", "nan", "none", "null", "\\n"})
+NO_VALUE = frozenset(
+    {"-", "–", "—", "n/a", "#n/a", "na", "nan", "none", "null", "\\n", "not available", "unknown"}
+)
 _EXAMPLES = {"number": "1234.5", "flag": "yes or no", "date": "2027-01-31", "time": "19:30"}
 
 
@@ -29,6 +33,8 @@ class Table:
     """Columns by field name (see `Entities`), with each cell in its slot's stored form."""
 
     columns: dict[str, list[Cell]]
+    # What the runtime derives from a column, so that all who search this table share it.
+    indexes: dict[str, Any] = dataclasses.field(default_factory=dict, compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -160,7 +166,7 @@ def _read_alike(
         if other is not None:
             second[text] = other
         if one is None and other is None:
-            if fold(text) not in _NO_VALUE:
+            if fold(text) not in NO_VALUE:
                 raise fault(text, f"which is not a {slot_type}; write it like {example}")
         elif other is None:
             only_first = only_first or text
