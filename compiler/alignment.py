@@ -58,7 +58,7 @@ class Alignment:
         slots = [
             name
             for was, name in self.slots.items()
-            if _slot_traits(old.slots[was]) != _slot_traits(new.slots[name])
+            if _slot_traits(old.slots[was], self.renaming) != _slot_traits(new.slots[name], _SAME)
         ]
         actions = [
             key
@@ -164,9 +164,12 @@ def _meaning(rule: Rule, renaming: Renaming) -> Hashable:
     return when, tuple(map(renaming.key, rule.then)), rule.continues
 
 
-def _slot_traits(slot: Slot) -> Hashable:
-    choices = frozenset(slot.choices)
-    return slot.type, slot.informable, slot.requestable, slot.given, choices, slot.default
+def _slot_traits(slot: Slot, renaming: Renaming) -> Hashable:
+    return (
+        (slot.type, slot.informable, slot.requestable, slot.given, slot.default, slot.kept),
+        frozenset(slot.choices),
+        frozenset(map(renaming.intent, slot.unless)),
+    )
 
 
 def _action_traits(action: ActionSpec, renaming: Renaming) -> Hashable:
@@ -179,4 +182,6 @@ def _action_traits(action: ActionSpec, renaming: Renaming) -> Hashable:
         action.confirms,
         action.calls,
         action.ends,
+        action.waits,
+        frozenset(map(renaming.key, action.cancels)),
     )

@@ -159,7 +159,7 @@ class Conversation:
         return Reply(
             voice.join(response.sentences),
             response.actions,
-            voice.choices(self.state.question),
+            voice.choices(self.state),
             response.ended,
             Reason(model, response.turn, source, choice, scores, tuple(response.errors)),
             said,

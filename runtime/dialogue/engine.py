@@ -17,6 +17,7 @@ from budwood.runtime.dialogue.calls import Caller, pretend
 from budwood.runtime.dialogue.conditions import user_names
 from budwood.runtime.dialogue.features import add_state_features, system_feature
 from budwood.runtime.dialogue.guards import Guards
+from budwood.runtime.dialogue.pending import drop
 from budwood.runtime.dialogue.planning import Planner
 from budwood.runtime.dialogue.replies import Voice
 from budwood.runtime.dialogue.response import Response, put_on_offer
@@ -140,7 +141,7 @@ class Engine:
         if response.ended:
             # Nothing may be booked by a stray "yes" after the goodbye.
             for name in reversed(list(state.pending)):
-                tasks.drop(self.program, state, name)
+                drop(self.program, state, name)
         elif endings and state.pending:
             tasks.step(response, caller)
         return response
@@ -236,7 +237,7 @@ class Engine:
             unwanted[turn.cancelled] = "cancelled"
         silent = not response.actions
         for name, why in unwanted.items():
-            tasks.drop(self.program, state, name)
+            drop(self.program, state, name)
             if silent:
                 response.notice(why, name)
 

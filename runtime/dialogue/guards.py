@@ -41,7 +41,7 @@ class Guards:
         self._sequences = [
             (self._bits[a.key], self._set(self.decisive([a.key])), self._set(a.does))
             for a in actions
-            if a.does
+            if a.does and not a.is_task  # a task's steps are judged one by one, once it is done
         ]
         self._authored = [
             (compile_condition(guard.when), self._set(guard.then)) for guard in program.guards
@@ -61,7 +61,7 @@ class Guards:
         if turn.found is not None:
             sensible |= self._offer if turn.found.count else self._nomatch
         if self._templated:
-            filled = fields(state, turn).keys()
+            filled = fields(self._program, state, turn).keys()
             for bit, variants in self._templated:
                 if any(filled >= placeholders for placeholders in variants):
                     sensible |= bit

@@ -27,10 +27,15 @@ def listen(
     asked = asked_slot(program, question)
     hypotheses = parser.parse(text, asked=asked, now=now)
     requested = asked if question and question.name == "request" else None
-    wants_words = requested is not None and program.slots[requested].type == "verbatim"
-    if wants_words and text.strip() and list(hypotheses[0].acts) != [Act("cancel")]:
-        return [Hypothesis([Act("inform", asked, text.strip())])]
-    return hypotheses
+    if requested is None or program.slots[requested].type != "verbatim" or not text.strip():
+        return hypotheses
+    acts, unless = list(hypotheses[0].acts), program.slots[requested].unless
+    if acts == [Act("cancel")] or any(act.intent in unless for act in acts):
+        return hypotheses
+    # Only labelled examples can have taught the parser to pick out this slot's value.
+    if picked := [act for act in acts if (act.intent, act.slot) == ("inform", asked) and act.value]:
+        return [Hypothesis(picked)]
+    return [Hypothesis([Act("inform", asked, text.strip())])]
 
 
 def check_text(text: str) -> str:

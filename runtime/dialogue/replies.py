@@ -7,6 +7,7 @@ from budwood.compiler.program import Program, Template
 from budwood.compiler.slot_types import interval
 from budwood.compiler.table import Cell
 from budwood.dsl.values import DONTCARE, Value
+from budwood.runtime.dialogue.conditions import compile_condition
 from budwood.runtime.dialogue.search import satisfies
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.model.acts import Action
@@ -14,7 +15,7 @@ from budwood.runtime.model.acts import Action
 Fields = Mapping[str, Cell]
 
 
-def fields(state: State, turn: Turn) -> dict[str, Cell]:
+def fields(program: Program, state: State, turn: Turn) -> dict[str, Cell]:
     """What a placeholder can stand for now. What the user asked for outranks the entity's cell."""
     filled = _present(state.offered or {})
     for slot, value in state.known.items():
@@ -23,7 +24,8 @@ def fields(state: State, turn: Turn) -> dict[str, Cell]:
     filled |= _present(state.result)
     if turn.found is not None:
         filled["matches"] = turn.found.count
-    return filled
+    defaults = {s.name: s.default for s in program.slots.values() if s.default is not None}
+    return defaults | filled
 
 
 class Voice:
@@ -32,6 +34,10 @@ class Voice:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._informable = [slot.name for slot in program.slots.values() if slot.informable]
+        self._replies_if = {
+            key: [(compile_condition(when), replies) for when, replies in action.replies_if]
+            for key, action in program.actions.items()
+        }
 
     def join(self, sentences: Sequence[str]) -> str:
         return self._pack("space").join(sentence for sentence in sentences if sentence)
@@ -39,14 +45,14 @@ class Voice:
     def say(self, action: Action, state: State, turn: Turn, values: Fields) -> str:
         """`values` are a task's, and outrank the conversation's."""
         slot, value = action.slot or "", action.value
-        filled = fields(state, turn)
+        filled = fields(self._program, state, turn)
         if action.name in ("offer", "inform"):
             # These speak of the entity: a cell that is empty is not what the user asked for.
             columns = state.offered or {}
             filled = _present(filled | columns | (state.result if action.name == "inform" else {}))
         elif action.name == "confirm" and slot in self._program.slots:
             filled[slot] = value
-        authored = self._authored(str(action), state, filled | _present(values))
+        authored = self._authored(str(action), state, turn, filled | _present(values))
         if action.name == "inform" and action.slot:
             return self._inform(action, state, turn, authored)
         return self._default(action, state, values) if authored is None else authored
@@ -59,8 +65,12 @@ class Voice:
             return self._pack(form, slot=self._called(slot), choices=choices)
         return self._pack(name, entity=self._entity(state), reason=reason)
 
-    def choices(self, question: Action | None) -> list[str]:
-        """Quick replies to a question."""
+    def choices(self, state: State) -> list[str]:
+        """Quick replies to the bot's last turn: the author's, or the answers to its question."""
+        question = state.question
+        for action in [question] if question else reversed(state.last):
+            if (spec := self._program.actions.get(str(action))) and spec.choices:
+                return list(spec.choices)
         if question is None:
             return []
         slot = self._program.slots.get(question.slot or "")
@@ -84,9 +94,11 @@ class Voice:
             )
         return str(cell)
 
-    def _authored(self, key: str, state: State, filled: Fields) -> str | None:
+    def _authored(self, key: str, state: State, turn: Turn, filled: Fields) -> str | None:
         """The first usable variant. Those that fill the same placeholders take turns."""
-        usable = _usable(self._program.actions[key].replies, filled)
+        apt = [replies for holds, replies in self._replies_if[key] if holds(state, turn)]
+        groups = (_usable(each, filled) for each in (*apt, self._program.actions[key].replies))
+        usable = next(filter(None, groups), None)
         if not usable:
             return None
         peers = [reply for reply in usable if set(reply[1::2]) == set(usable[0][1::2])]

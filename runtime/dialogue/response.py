@@ -2,6 +2,7 @@
 
 from budwood.compiler.program import ActionSpec, Program, action_key
 from budwood.compiler.table import Cell, Row
+from budwood.runtime.dialogue.pending import cancel
 from budwood.runtime.dialogue.replies import Fields, Voice, fields
 from budwood.runtime.dialogue.state import QUESTIONS, State, Turn
 from budwood.runtime.model.acts import Action
@@ -14,7 +15,7 @@ class Response:
 
     __slots__ = (
         "_done", "_started", "actions", "ended", "errors", "program", "question", "result",
-        "sentences", "sequences", "state", "turn", "voice",
+        "sentences", "sequences", "spared", "state", "turn", "voice", "waits",
     )  # fmt: skip
 
     def __init__(self, program: Program, state: State, turn: Turn, voice: Voice | None) -> None:
@@ -29,6 +30,8 @@ class Response:
         self.result: dict[str, Cell] | None = None  # of a call made in this turn
         self.errors: list[str] = []
         self.ended = False
+        self.waits = False  # for the user, before any pending action goes on
+        self.spared: tuple[str, ...] = ()  # the slots of a task whose steps are running
         self._done: set[str] = set()
         self._started: set[str] = set()
 
@@ -50,6 +53,9 @@ class Response:
         elif self._can_say(spec):
             self._add(Action(spec.name, spec.slot), values)
         self.ended |= spec.ends
+        self.waits |= spec.waits
+        if spec.cancels and not spec.is_task:  # a task has done so as it started
+            cancel(self.program, self.state, spec)
 
     def claim(self, key: str) -> bool:
         """Whether this is the turn's first start of a task: two rules must not make two calls."""
@@ -71,19 +77,19 @@ class Response:
         self.perform(key)
 
     def _perform_sequence(self, spec: ActionSpec, values: Fields) -> None:
-        if spec.replies or spec.is_task:
+        """A task's steps may call, so they are not taken here."""
+        if spec.replies or spec.replies_if or spec.calls:
             self._add(Action(spec.name), values)
         else:
             self.sequences.append(Action(spec.name))
-        for part in spec.does:
-            if not self.program.actions[part].is_task:
-                self.perform(part, values)
+        for part in () if spec.is_task else spec.does:
+            self.perform(part, values)
 
     def _can_say(self, spec: ActionSpec) -> bool:
         """Guards judged the state before this turn's offer or call; these may have changed it."""
         if spec.key in self.turn.possible or spec.is_task or spec.slot is not None:
             return True
-        filled = fields(self.state, self.turn).keys()
+        filled = fields(self.program, self.state, self.turn).keys()
         return spec.declared and any(filled >= set(reply[1::2]) for reply in spec.replies)
 
     def _ask(self, spec: ActionSpec, values: Fields) -> None:

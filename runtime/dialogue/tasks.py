@@ -5,6 +5,7 @@ from budwood.compiler.slot_types import interval
 from budwood.compiler.table import Cell
 from budwood.dsl.values import DONTCARE
 from budwood.runtime.dialogue.calls import Caller
+from budwood.runtime.dialogue.pending import cancel, clear, drop
 from budwood.runtime.dialogue.response import Response
 from budwood.runtime.dialogue.state import Request, State, Turn
 from budwood.runtime.dialogue.tracker import forget
@@ -21,6 +22,7 @@ def start(response: Response, action: ActionSpec, caller: Caller) -> bool:
     state = response.state
     state.failed.discard(action.name)
     state.pending = [*(name for name in state.pending if name != action.name), action.name]
+    cancel(response.program, state, action)
     values = gather(response.program, state, action)
     if action.confirms or any(slot not in values for slot in action.needs):
         return True
@@ -30,7 +32,7 @@ def start(response: Response, action: ActionSpec, caller: Caller) -> bool:
 def step(response: Response, caller: Caller) -> None:
     """Move the active action on. When it is over, the one that it suspended resumes."""
     state, turn, program = response.state, response.turn, response.program
-    while state.pending and not response.ended and response.question is None:
+    while state.pending and not (response.ended or response.waits) and response.question is None:
         action = program.actions[state.pending[-1]]
         values = gather(program, state, action)
         read_back = action_key("confirm", action.name)
@@ -46,17 +48,6 @@ def step(response: Response, caller: Caller) -> None:
             state.read_back = values
             response.perform(read_back, values)
         return
-
-
-def drop(program: Program, state: State, name: str) -> None:
-    """End a pending action, and forget the slots that were collected for it alone."""
-    state.pending.remove(name)
-    waiting = [program.actions[other] for other in state.pending]
-    action = program.actions[name]
-    for slot in (*action.needs, *action.accepts):
-        shared = any(slot in other.needs or slot in other.accepts for other in waiting)
-        if not shared and not program.slots[slot].informable:
-            forget(state, slot)
 
 
 def gather(program: Program, state: State, action: ActionSpec) -> dict[str, Cell]:
@@ -126,11 +117,19 @@ def _run(response: Response, action: ActionSpec, values: dict[str, Cell], caller
 def _finish(
     response: Response, action: ActionSpec, values: dict[str, Cell], caller: Caller
 ) -> None:
+    """It is over before its steps run, so that a crash in one cannot make an earlier one again."""
+    program, state, outer = response.program, response.state, response.spared
+    state.pending.remove(action.name)
     response.perform(action.key, values)
-    for part in map(response.program.actions.__getitem__, action.does):
-        if part.is_task and not start(response, part, caller):
+    response.spared = (*outer, *action.needs, *action.accepts)
+    for part in map(program.actions.__getitem__, action.does):
+        if not part.is_task:
+            response.perform(part.key, values)
+        elif not start(response, part, caller):
             break
-    drop(response.program, response.state, action.name)
+    response.spared = outer
+    if state.failed.isdisjoint(action.does):
+        clear(program, state, action, outer)
 
 
 def _is_sure_yes(turn: Turn) -> bool:

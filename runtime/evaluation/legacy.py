@@ -52,7 +52,8 @@ def _patterns(action: ActionSpec, program: Program) -> Iterator[tuple[str, ...]]
         if not action.declared and (form == name or form.startswith(f"{name}_"))
         for template in templates
     ]
-    for template in (*action.replies, *defaults):
+    conditional = (template for _, templates in action.replies_if for template in templates)
+    for template in (*conditional, *action.replies, *defaults):
         yield tuple(map(_plain, _pieces(template, slot.called[0] if slot else None)))
 
 

@@ -15,6 +15,7 @@ from budwood.dsl.values import Value
 from budwood.runtime.dialogue.calls import Caller, Outcome, pretend
 from budwood.runtime.dialogue.engine import Engine
 from budwood.runtime.dialogue.listening import listen
+from budwood.runtime.dialogue.pending import cancel
 from budwood.runtime.dialogue.response import Response, put_on_offer
 from budwood.runtime.dialogue.state import Request, State, Turn
 from budwood.runtime.evaluation.legacy import ReplyMatcher
@@ -59,7 +60,11 @@ class Replayer:
         self.unmatched_replies: Counter[str] = Counter()
         self._table, self._language, self._network = table, language, network
         self._advice = advice
-        self._sequences = {a.does: key for key, a in program.actions.items() if a.does}
+        self._sequences = {
+            action.does: key
+            for key, action in program.actions.items()
+            if action.does and not action.is_task
+        }
         self._known = lru_cache(maxsize=8192)(self.engine.vocabulary.action)
         self._parse = lru_cache(maxsize=65536)(self._parse_text)
 
@@ -119,12 +124,16 @@ class Replayer:
                 step.scripted = tuple(map(str, self.engine.act(state.copy(), turn, None).actions))
             self.engine.respond(state, turn, step.stand_in)
             return
+        unseen: list[Action] = []  # tasks that have finished, of which a log shows only the steps
         if is_scripted:
             offered = state.offered
             response = self.engine.act(state, turn, None, caller=_logged_caller(log))
             step.scripted = tuple(map(str, response.actions))
             state.offered = offered
-        self._overrule(state, log, step.logged, turn)
+            unseen = [a for a in response.sequences if self.program.actions[a.name].is_task]
+        for key in (key for key in map(str, step.logged) if key not in step.scripted):
+            cancel(self.program, state, self.program.actions[key])
+        self._overrule(state, log, [*unseen, *step.logged], turn)
 
     def choice(self, step: Step) -> str | None:
         """The one action that a network would have had to choose to answer as the log did."""
