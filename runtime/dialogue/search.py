@@ -1,22 +1,24 @@
 """Finding the entities that meet a user's constraints: in a table, or through the application."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from budwood.compiler.program import Entities, Program
 from budwood.compiler.slot_types import interval
-from budwood.compiler.table import Cell, Table, table_from_rows
+from budwood.compiler.table import Cell, Row, Table, table_from_rows
 from budwood.dsl.values import DONTCARE, Value, fold
 from budwood.runtime.dialogue.state import Found, State
 
 Search = Callable[[dict[str, Value]], Iterable[Mapping[str, object]]]
+T = TypeVar("T")
 
 _LIVE_ROWS_KEPT = 5
+_PIECE = 4096
 _log = logging.getLogger(__name__)
 
 
@@ -37,52 +39,81 @@ def satisfies(cell: Cell, wanted: Value) -> bool:
 
 
 class _Column:
-    """One column's rows, grouped by value."""
+    """One column's rows, grouped by value. A set of rows is an int with a bit for each."""
 
     def __init__(self, cells: list[Cell]) -> None:
-        distinct: dict[Cell, int] = {}
-        self.codes = np.array(
-            [distinct.setdefault(cell, len(distinct)) for cell in cells], np.int32
-        )
-        self.size = len(distinct)
-        self.spellings: dict[Value, Value] = {}
-        self.holders: dict[Value, list[int]] = {}
+        distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        self._codes = np.fromiter(map(distinct.__getitem__, cells), np.int32, len(cells))
+        self._size = len(distinct)
+        self._spellings: dict[Value, Value] = {}
+        self._holders: dict[Value, list[int]] = {}
         for cell, code in distinct.items():
             for value in cell if isinstance(cell, tuple) else () if cell is None else (cell,):
                 plain = comparable(value)
-                self.spellings.setdefault(plain, value)
-                self.holders.setdefault(plain, []).append(code)
+                self._spellings.setdefault(plain, value)
+                self._holders.setdefault(plain, []).append(code)
         numbers = [
             (value, code)
-            for value, codes in self.holders.items()
+            for value, codes in self._holders.items()
             if not isinstance(value, str)
             for code in codes
         ]
-        self.numbers = np.array(numbers, np.float64).reshape(-1, 2)
+        self._numbers = np.array(numbers, np.float64).reshape(-1, 2)
 
-    def rows(self, wanted: Value) -> NDArray[np.bool_]:
-        if len(self.numbers) and (bound := interval(wanted)):
-            values, codes = self.numbers.T
+    def spelling(self, value: Value) -> Value | None:
+        return self._spellings.get(comparable(value))
+
+    def rows(self, wanted: Value) -> int:
+        if len(self._numbers) and (bound := interval(wanted)):
+            values, codes = self._numbers.T
             holders = codes[(bound[0] <= values) & (values <= bound[1])].astype(np.intp).tolist()
         else:
-            holders = self.holders.get(comparable(wanted), [])
+            holders = self._holders.get(comparable(wanted), [])
         if len(holders) == 1:
-            equal: NDArray[np.bool_] = self.codes == holders[0]
-            return equal
-        chosen = np.zeros(self.size, np.bool_)
-        chosen[holders] = True
-        return chosen.take(self.codes)
+            rows = self._codes == holders[0]
+        else:
+            chosen = np.zeros(self._size, np.bool_)
+            chosen[holders] = True
+            rows = chosen.take(self._codes)
+        return int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
+
+
+class _Keys:
+    """The key column, in which a value has one row."""
+
+    def __init__(self, cells: list[Cell]) -> None:
+        self._cells = cells
+        self._positions = dict(zip(cells, range(len(cells)), strict=True))
+
+    @cached_property
+    def _plain(self) -> dict[Value, int]:
+        """Only users and logs misspell a key, so this is made when one first does."""
+        return {comparable(k): at for k, at in self._positions.items() if isinstance(k, Value)}
+
+    def position(self, key: Value) -> int | None:
+        at = self._positions.get(key)
+        return self._plain.get(comparable(key)) if at is None else at
+
+    def spelling(self, value: Value) -> Value | None:
+        key = None if (at := self.position(value)) is None else self._cells[at]
+        return key if isinstance(key, Value) else None
+
+    def rows(self, wanted: Value) -> int:
+        return 0 if (at := self.position(wanted)) is None else 1 << at
 
 
 class Index:
-    """A table, searched by intersecting sets of rows. A set is an int with a bit for each row."""
+    """A table, searched by intersecting sets of rows."""
 
-    def __init__(self, table: Table, entities: Entities, searched: Iterable[str]) -> None:
+    def __init__(self, table: Table, entities: Entities, searched: Collection[str]) -> None:
         self._table = table
-        self._key = entities.key
+        self._key = key = entities.key
         self._everything = (1 << len(table)) - 1
-        self._columns = {name: _Column(table.columns[name]) for name in {*searched, entities.key}}
-        self._rows = lru_cache(maxsize=1024)(self._rows_with)
+        self._keys = _shared(table, key, _Keys)
+        self._columns: dict[str, _Column | _Keys] = {
+            name: self._keys if name == key else _shared(table, name, _Column) for name in searched
+        }
+        self._rows = lru_cache(maxsize=512)(lambda field, value: self._columns[field].rows(value))
         self._find = lru_cache(maxsize=8192)(self._find_afresh)
 
     def search(self, state: State, constraints: dict[str, Value]) -> Found:
@@ -91,14 +122,11 @@ class Index:
 
     def spelling(self, field: str, value: Value) -> Value | None:
         column = self._columns.get(field)
-        return column.spellings.get(comparable(value)) if column else None
+        return column.spelling(value) if column else None
 
-    def entity(self, key: Value) -> dict[str, Cell] | None:
-        return next(map(self._table.row, _members(self._rows(self._key, key))), None)
-
-    def _rows_with(self, field: str, wanted: Value) -> int:
-        bits = np.packbits(self._columns[field].rows(wanted), bitorder="little")
-        return int.from_bytes(bits.tobytes(), "little")
+    def entity(self, key: Value) -> Row | None:
+        at = self._keys.position(key)
+        return None if at is None else self._table.row(at)
 
     def _find_afresh(
         self, constraints: frozenset[tuple[str, Value]], offered: Cell, rejected: tuple[Cell, ...]
@@ -107,10 +135,19 @@ class Index:
         for field, wanted in constraints:
             matches &= self._rows(field, wanted)
         keys = self._table.columns[self._key]
-        current = matches & self._rows(self._key, offered) if isinstance(offered, Value) else 0
-        others = (at for at in _members(matches ^ current) if keys[at] not in rejected)
-        rows = [self._table.row(at) for at in (*_members(current), *islice(others, 1))]
+        current = self._keys.position(offered) if isinstance(offered, Value) else None
+        kept = [current] if current is not None and matches >> current & 1 else []
+        others = (at for at in _members(matches) if at != current and keys[at] not in rejected)
+        rows = [self._table.row(at) for at in (*kept, *islice(others, 1))]
         return Found(dict(constraints), matches.bit_count(), rows)
+
+
+def _shared(table: Table, field: str, kind: Callable[[list[Cell]], T]) -> T:
+    name = f"{kind.__name__} {field}"
+    if name not in table.indexes:
+        table.indexes[name] = kind(table.columns[field])
+    index: T = table.indexes[name]
+    return index
 
 
 class LiveSearch:
@@ -143,7 +180,13 @@ class LiveSearch:
 
 
 def _members(rows: int) -> Iterator[int]:
+    """In order. Taking a bit from a long int copies it, so bits are taken from short pieces."""
+    start = 0
     while rows:
-        rest = rows & (rows - 1)
-        yield (rows ^ rest).bit_length() - 1
-        rows = rest
+        skipped = (rows & -rows).bit_length() - 1
+        rows, start = rows >> skipped, start + skipped
+        piece = rows & ((1 << _PIECE) - 1)
+        while piece:
+            yield start + (piece & -piece).bit_length() - 1
+            piece &= piece - 1
+        rows, start = rows >> _PIECE, start + _PIECE

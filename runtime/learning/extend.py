@@ -81,7 +81,9 @@ def extend_model(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Extension:
-    bot = replace(bot, program=Alignment(old.program, bot.program).successor())
+    # An unchanged table is shared with the old model, and so is its index.
+    table = old.table if bot.table == old.table else bot.table
+    bot = replace(bot, program=Alignment(old.program, bot.program).successor(), table=table)
     alignment = Alignment(old.program, bot.program)
     progress("Extending understanding", 0)
     said = Counter(turn.text for turns in conversations for turn in turns if turn.text)

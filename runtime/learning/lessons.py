@@ -14,7 +14,7 @@ from budwood.runtime.evaluation.diff import Conversations
 from budwood.runtime.evaluation.replay import Replayer, Step
 from budwood.runtime.learning.detours import Advise, Aim, Lesson, Moment, Splicer
 from budwood.runtime.model.logs import LogTurn
-from budwood.runtime.simulation.strategy import adviser
+from budwood.runtime.simulation.strategy import Adviser
 
 _HOSTS = 250  # conversations to splice detours into
 _MOST_TOUCHED = 400
@@ -128,7 +128,7 @@ def _advise_on(unruled: set[str], program: Program) -> Advise:
     """A new act with no rule looks like silence to the old network, so advice answers it."""
     if not unruled:
         return lambda state, turn: None
-    advice = adviser(program)
+    advice = Adviser(program)
 
     def advise(state: State, turn: Turn) -> str | None:
         is_new = turn.is_open and any(

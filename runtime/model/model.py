@@ -49,7 +49,8 @@ class Model:
 
     def _digest(self) -> str:
         digest = hashlib.sha256(self.program.model_dump_json().encode())
-        digest.update(msgspec.json.encode(self.table))
+        for column in self.table.columns.items() if self.table else ():
+            digest.update(msgspec.json.encode(column))
         for part in (self.network.to_part(), self.language):
             digest.update(msgspec.json.encode(part.data, order="sorted"))
             for name in sorted(part.arrays):

@@ -73,3 +73,11 @@ def test_the_index_agrees_with_a_scan(cells, constraints):
     index = Index(table, Entities("things", "id", "id", {}), WANTED)
     found = index.search(State(), constraints)
     assert (found.count, found.rows) == (len(scanned), scanned[:1])
+
+
+def test_alternatives_come_in_the_tables_order_however_far_apart(tmp_path):
+    wanted = [5, 4100, 4101, 12_000]
+    rows = [row(str(n), "welsh" if n in wanted else "thai") for n in range(12_001)]
+    chat = agent_of(tmp_path, BOT, entities=rows).start()
+    turns = ['inform(food="welsh")', *["reqalts"] * 3]
+    assert [int(chat.hear(acts).actions[0].value) for acts in turns] == wanted
