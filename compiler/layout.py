@@ -18,7 +18,7 @@ model does not know leaves its inputs exactly as they are in a later model that 
 
 from collections.abc import Iterator
 
-from budwood.compiler.program import ActionSpec, Program, Rule, Slot
+from budwood.compiler.program import ActionSpec, Program, Rule, Slot, all_steps
 
 SLOT_INTENTS = ("inform", "deny", "request", "confirm")
 BELIEF_SUMMARY = ("top", "second", "known", "dontcare", "confirmed")
@@ -59,10 +59,9 @@ def why_enforced_only(rule: Rule, program: Program) -> str | None:
 
 
 def _is_choosable(action: ActionSpec, program: Program) -> bool:
-    parts = [action, *(program.actions[key] for key in action.does)]
     return not any(
         (part.declared and (part.calls or part.ends)) or is_read_back(part, program)
-        for part in parts
+        for part in all_steps(action, program.actions)
     )
 
 
