@@ -1,0 +1,32 @@
+"""Telling a bare answer to the bot's question from gibberish and from a change of subject."""
+
+from budwood.runtime.language.tokens import Tokens
+from budwood.runtime.language.words import Words
+
+_LONGEST_EDGE = 4  # words in a phrase that leads up to an answer or follows it
+_LONGEST_ANSWER = 8  # in Chinese characters; another word counts for two
+
+
+def bare_answer(tokens: Tokens, words: Words, *, is_open: bool) -> tuple[int, int] | None:
+    """The range of words that could be a value. An open slot has no list to measure it against."""
+    start, end = 0, len(tokens.words)
+    language = words.language
+    while size := _edge(tokens.words[start : end - 1], language.before_answer, at_end=False):
+        start += size
+    while size := _edge(tokens.words[start + 1 : end], language.after_answer, at_end=True):
+        end -= size
+    answer = tokens.words[start:end]
+    if sum(2 if word.isascii() else 1 for word in answer) > _LONGEST_ANSWER:
+        return None
+    # "Will Ng" is a name, though "will ng" would be neither words nor a value.
+    if is_open and len(answer) > 1 and tokens.written(start, end).istitle():
+        return start, end
+    if words.function.intersection(answer):
+        return None
+    is_name = is_open and tokens.written(start, end).istitle()
+    return None if not is_name and any(map(words.is_gibberish, answer)) else (start, end)
+
+
+def _edge(words: list[str], phrases: list[str], *, at_end: bool) -> int:
+    sizes = range(min(_LONGEST_EDGE, len(words)), 0, -1)
+    return next((n for n in sizes if " ".join(words[-n:] if at_end else words[:n]) in phrases), 0)

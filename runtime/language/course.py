@@ -1,0 +1,261 @@
+"""Fitting one set of models to everything that a bot has to teach."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from itertools import combinations
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from budwood.compiler.bot import Bot
+from budwood.compiler.program import NULL, STANDARD_INTENTS
+from budwood.dsl.values import DONTCARE, Value
+from budwood.runtime.language.annotation import Annotation, Given, annotate
+from budwood.runtime.language.embeddings import Encoder
+from budwood.runtime.language.estimators import Fitted, fit_mentions, fit_sentences, fit_tagger
+from budwood.runtime.language.examples import Author, Example
+from budwood.runtime.language.features import (
+    Hint,
+    mention_features,
+    sentence_features,
+    token_features,
+)
+from budwood.runtime.language.lessons import named_values, vocabulary
+from budwood.runtime.language.lexicon import Index, Lexicon, choose
+from budwood.runtime.language.pack import load_pack
+from budwood.runtime.language.phrasing import VALUE_INTENTS, phrase_words
+from budwood.runtime.language.quantities import Quantities
+from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, ROLES, Label, Models, Stored
+from budwood.runtime.language.tokens import tokenise, words_of
+from budwood.runtime.language.words import Words
+from budwood.runtime.model.utterances import LabelledAct, Utterance
+
+_ANY_DAY = date(2030, 1, 1)  # fitting must not depend on the clock
+_MOST_VALUE_LABELS = 300
+
+
+class Course:
+    """A bot's examples, written out and annotated, ready to fit."""
+
+    def __init__(self, bot: Bot, stored: Stored, labelled: Sequence[Example], seed: int) -> None:
+        self._program = program = bot.program
+        self._seed = seed
+        self._numbers = stored.numbers()
+        self._types = [slot.type for slot in stored.slots]
+        values = defaultdict(list)
+        for act in dict.fromkeys(act.act for each in labelled for act in each.acts):
+            if act.slot and act.value not in (None, DONTCARE):
+                values[act.slot].append(act.value)
+        author = Author(program, bot.table, named_values(program), values, Random(seed))
+        written = list(author.examples())
+        pack = load_pack(program.language)
+        phrases = [each for section in pack.phrases.values() for each in section.values()]
+        replies = [text for a in program.actions.values() for r in a.replies for text in r[::2]]
+        self._everyday = sorted({*phrase_words(phrases), *phrase_words([*replies, program.domain])})
+        own = [
+            piece for each in program.intents.values() for p in each.phrases for piece in p.parts
+        ]
+        self._seen = sorted({*phrase_words([*own, *(each.text for each in labelled)])})
+        self._words = Words(stored.language, self._everyday, self._seen)
+        lexicon = Lexicon(vocabulary(program, self._numbers), stored.slots, bot.table, self._words)
+        quantities = Quantities(stored.language) if lexicon.has_quantities else None
+
+        self._examples: list[Example] = []
+        self._notes: list[Annotation] = []
+        repeats = Counter(each.lesson for each in labelled)
+        distinct = {each.lesson: each for each in labelled}.values()
+        for example in (*distinct, *self._unclaimed(written, labelled)):
+            tokens = tokenise(example.text)
+            if tokens.words:
+                found = quantities.find(tokens.words, _ANY_DAY) if quantities else []
+                listed = choose(lexicon.find(tokens.words, found))
+                self._examples.append(example)
+                self._notes.append(annotate(tokens, listed, self._given(example), self._types))
+        # The more real sentences there are, the less the pack's imagined ones should count.
+        imagined = max(0.2, 300 / (300 + len(distinct)))
+        self._emphasis = np.array(
+            [
+                imagined if each.lesson is None else max(repeats[each.lesson], 1) ** 0.5
+                for each in self._examples
+            ]
+        )
+        self._learned, self._hints = self._learn_values()
+
+    def fit(self, encoder: Encoder | None) -> tuple[Models, dict[str, NDArray[Any]]]:
+        labels, targets = self._targets()
+        rows = [
+            sentence_features(note.tokens, note.listed, hints, self._words)
+            for note, hints in zip(self._notes, self._hints, strict=True)
+        ]
+        embeddings = encoder and encoder.encode([each.text for each in self._examples])
+        sentences = fit_sentences(rows, targets, self._emphasis, embeddings, self._seed)
+        mentions = self._fit_mentions()
+        tags, tagger = self._fit_tagger()
+        rivals = [at for at, label in enumerate(labels) if _is_custom(label)]
+        together = targets[:, rivals][targets[:, rivals].sum(axis=1) > 1]
+        partners = {
+            (rivals[first], rivals[second])
+            for row in together
+            for first, second in combinations(np.flatnonzero(row), 2)
+        }
+        models = Models(
+            labels=labels,
+            rivals=rivals,
+            partners=sorted(partners),
+            sentence_features=sentences.features,
+            mention_features=mentions.features,
+            tags=tags,
+            token_features=tagger.features,
+            learned=self._learned,
+            everyday=self._everyday,
+            seen=self._seen,
+        )
+        arrays = {
+            "sentence": sentences.weights,
+            "mention": mentions.weights,
+            "token": tagger.weights,
+            "transitions": tagger.extra,
+        }
+        return models, arrays | ({"meaning": sentences.extra} if encoder else {})
+
+    def fit_detector(
+        self, is_new: Callable[[Example, Sequence[Label]], bool]
+    ) -> tuple[Fitted, list[tuple[str, int | None]]]:
+        """A classifier that tells new examples from old ones, and the acts that the new ones teach."""
+        pairs = list(zip(self._examples, self._notes, strict=True))
+        novel = [is_new(example, note.labels) for example, note in pairs]
+        rows = [sentence_features(n.tokens, n.listed, (), self._words) for n in self._notes]
+        taught = [
+            label[:2]
+            for example, new in zip(self._examples, novel, strict=True)
+            if new
+            for label in [label for label, _ in self._given(example)] or [NOTHING]
+        ]
+        fitted = fit_sentences(rows, np.array(novel)[:, None], self._emphasis, None, self._seed)
+        return fitted, list(dict.fromkeys(taught))
+
+    def _given(self, example: Example) -> list[Given]:
+        given: list[Given] = []
+        for act in example.acts:
+            is_role = act.slot is not None and act.intent in (*VALUE_INTENTS, "request")
+            if is_role or act.intent in self._program.intents:
+                label = Label(act.intent, act.slot and self._numbers[act.slot], act.value)
+                has_span = isinstance(act, LabelledAct) and act.end is not None
+                given.append((label, (act.start, act.end) if has_span else None))
+        return given
+
+    def _unclaimed(self, written: Sequence[Example], labelled: Sequence[Example]) -> list[Example]:
+        """Leave out the pack's examples where the bot's own give the same words another meaning."""
+        own = [each for each in (*written, *labelled) if each.lesson is not None]
+        exact = {tuple(words_of(each.text)) for each in own}
+        holders = defaultdict(set)
+        for at, words in enumerate(sorted(exact)):
+            for word in words:
+                holders[self._words.root(word)].add(at)
+
+        def is_claimed(example: Example) -> bool:
+            words = words_of(example.text)
+            if tuple(words) in exact or self._given(example):
+                return tuple(words) in exact
+            topical = [word for word in words if word not in self._words.function]
+            roots = {self._words.root(word) for word in topical or words}
+            shared = Counter(at for root in roots for at in holders.get(root, ()))
+            return max(shared.values(), default=0) >= len(roots) * (0.5 if topical else 1)
+
+        return [each for each in written if each.lesson is not None or not is_claimed(each)]
+
+    def _learn_values(self) -> tuple[list[tuple[str, int, Value]], list[list[Hint]]]:
+        """The values that labelled sentences hold, and for each example those that others hold."""
+        spans = [
+            [
+                ("".join(note.tokens.words[mention.start : mention.end]), *mention.senses[0])
+                for mention in note.roles
+                if mention.source == "guessed" and isinstance(example.lesson, Utterance)
+            ]
+            for example, note in zip(self._examples, self._notes, strict=True)
+        ]
+        learned = [span for span, _ in Counter(s for each in spans for s in each).most_common()]
+        counts = Counter(span[:2] for each in spans for span in each)
+        index = Index()
+        for key, slot, value in learned:
+            index.add(key, (slot, value))
+        # If a sentence's own labels were among its hints, the tagger would trust hints blindly.
+        hints = [
+            [
+                (start, end, slot)
+                for start, end, key in index.find(note.tokens.words)
+                for slot, _ in index.senses[key]
+                if counts[key, slot] > sum(span[:2] == (key, slot) for span in own)
+            ]
+            for note, own in zip(self._notes, spans, strict=True)
+        ]
+        return learned, hints
+
+    def _targets(self) -> tuple[list[Label], NDArray[np.bool_]]:
+        counts = Counter(label for note in self._notes for label in note.labels)
+        valued = [label for label, _ in counts.most_common() if label.value is not None]
+        rare = set(valued[_MOST_VALUE_LABELS:])
+        labels = [NOTHING, ONLY_MENTIONS, *(label for label in counts if label not in rare)]
+        labels.sort(key=lambda label: (label.slot is not None, label.intent == "bye"))
+        sets = [
+            set(note.labels) - rare or {ONLY_MENTIONS if note.roles else NOTHING}
+            for note in self._notes
+        ]
+        return labels, _one_hot(sets, labels)
+
+    def _fit_mentions(self) -> Fitted:
+        # Some tools leave numbers and dates unlabelled. That is no sign that they mean nothing.
+        labelled = {
+            slot
+            for example, note in zip(self._examples, self._notes, strict=True)
+            if isinstance(example.lesson, Utterance)
+            for _, slot in note.roles.values()
+        }
+        rows, meanings, emphasis = [], [], []
+        for example, note, weight in zip(self._examples, self._notes, self._emphasis, strict=True):
+            features = mention_features(note.tokens, note.mentions, self._words)
+            for mention, row in zip(note.mentions, features, strict=True):
+                is_judged = (
+                    not isinstance(example.lesson, Utterance)
+                    or mention.kind in ("called", "flag", "text")
+                    or not labelled.isdisjoint(dict(mention.senses))
+                )
+                if mention.senses and is_judged:
+                    rows.append(row)
+                    meanings.append(note.roles.get(mention, ("none", None)))
+                    emphasis.append(weight)
+        roles = _one_hot([{role} for role, _ in meanings], ROLES)
+        slots = _one_hot([{slot} - {None} for _, slot in meanings], range(len(self._types)))
+        return fit_mentions(rows, roles, slots, np.array(emphasis), self._seed)
+
+    def _fit_tagger(self) -> tuple[list[int], Fitted]:
+        guessed = (m for note in self._notes for m in note.roles if m.source == "guessed")
+        slots = sorted({mention.senses[0][0] for mention in guessed})
+        first_tag = {slot: 1 + 2 * at for at, slot in enumerate(slots)}
+        sentences, tags = [], []
+        for note, hints in zip(self._notes if slots else (), self._hints, strict=False):
+            topic = next((label.intent for label in note.labels if _is_custom(label)), "")
+            sentences.append(token_features(note.tokens, note.listed, hints, topic, self._words))
+            tags.append([0] * len(note.tokens.words))
+            for (start, end, kind, _, _), (_, slot) in note.roles.items():
+                if kind == "text" and slot in first_tag:
+                    tags[-1][start:end] = [
+                        first_tag[slot],
+                        *[first_tag[slot] + 1] * (end - start - 1),
+                    ]
+        return slots, fit_tagger(sentences, tags, 1 + 2 * len(slots))
+
+
+def _is_custom(label: Label) -> bool:
+    return label.intent not in (*STANDARD_INTENTS, NULL, ONLY_MENTIONS.intent)
+
+
+def _one_hot(sets: Sequence[Iterable[Any]], columns: Iterable[Any]) -> NDArray[np.bool_]:
+    column: Mapping[Any, int] = {name: at for at, name in enumerate(columns)}
+    hot = np.zeros((len(sets), len(column)), bool)
+    for row, members in enumerate(sets):
+        hot[row, [column[member] for member in members]] = True
+    return hot

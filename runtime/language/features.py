@@ -1,0 +1,171 @@
+"""What the classifiers and the tagger see of a sentence. Fitting and serving share all of it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from budwood.runtime.language.lexicon import Mention
+from budwood.runtime.language.tokens import Tokens
+from budwood.runtime.language.words import Words
+
+# The range of words of a value that an example labelled, and its slot.
+Hint = tuple[int, int, int]
+
+_WINDOW = 6
+
+
+def sentence_features(
+    tokens: Tokens, mentions: Sequence[Mention], hints: Iterable[Hint], words: Words
+) -> list[str]:
+    """Words, runs of letters and pairs of words, with values replaced by their kind."""
+    features = [f"?{slot}" for _, _, slot in hints]
+    line, at = ["<"], 0
+    for mention in (*mentions, None):
+        for word in tokens.words[at : mention and mention.start]:
+            features += words.features(word)
+            line.append(words.root(word))
+        if mention is None:
+            break
+        if mention.senses and not _is_function(tokens, mention, words):
+            at = mention.end
+            line.append(f"<{mention.kind}>")
+            features += (line[-1], *(f"<{mention.kind}:{slot}>" for slot, _ in mention.senses))
+            if mention.kind in ("called", "flag", "text"):
+                features += (f"*{word}" for word in tokens.words[mention.start : at])
+        else:
+            at = mention.start
+    line.append(">")
+    return features + [f"+{first} {second}" for first, second in pairwise(line)]
+
+
+def mention_features(tokens: Tokens, mentions: Sequence[Mention], words: Words) -> list[list[str]]:
+    """For each mention, the words around it. Only the features that start with "#" name a slot."""
+    line, pauses, places, at = ["<", "<", "<"], [3], [], 0
+    for mention in (*mentions, None):
+        stop = len(tokens.words) if mention is None else mention.start
+        for position in range(at, stop + (mention is not None)):
+            if position and tokens.pause_before(position):
+                pauses.append(len(line))
+            line.append(words.root(tokens.words[position]))
+        if mention is not None:
+            places.append(len(line) - 1)
+            line[-1] = f"<{mention.kind}>"
+            at = mention.end
+    pauses.append(len(line))
+    line += [">", ">"]
+    neighbours = dict(zip(places, mentions, strict=True))
+    return [
+        _around(place, line, pauses, neighbours, words, tokens.words[mention.start : mention.end])
+        for place, mention in neighbours.items()
+    ]
+
+
+def _around(
+    at: int,
+    line: Sequence[str],
+    pauses: Sequence[int],
+    neighbours: dict[int, Mention],
+    words: Words,
+    own: Sequence[str],
+) -> list[str]:
+    mention = neighbours[at]
+    opening = max(pause for pause in pauses if pause <= at)
+    closing = min(pause for pause in pauses if pause > at)
+    before = line[max(opening, at - 2 * _WINDOW) : at]
+    # What governs the first of a list of mentions governs the rest: "not A or B".
+    first = next((n for n, word in enumerate(before) if word[0] == "<"), len(before))
+    near = before[max((n + 1 for n, word in enumerate(before) if word[0] == "<"), default=0) :]
+    left = "<" if opening == at else line[at - 1]
+    ranks = {words.rank(word) for word in own}
+    features = [
+        "",
+        f"l {left}",
+        f"ll {line[at - 2]} {line[at - 1]} {left == '<'}",
+        f"lll {line[at - 3]} {line[at - 2]} {line[at - 1]}",
+        f"r {line[at + 1]}",
+        f"rr {line[at + 1]} {line[at + 2]}",
+        f"lr {left} {line[at + 1]}",
+        f"open {line[opening]} {line[opening + 1]}",
+        f"close {line[closing - 1]}",
+        f"lead {' '.join(before[max(first - 2, 0) : first])}",
+        *[f"near {word}" for word in near[-3:]],
+        *[f"before {word}" for word in before[-_WINDOW:]],
+        *[f"pair {one} {other}" for one, other in pairwise(before)],
+        *[f"after {word}" for word in line[at + 1 : min(closing, at + 4)]],
+    ]
+    if "rare" not in ranks and mention.source != "guessed":
+        features += [f"rank {min(ranks)} {mention.source}", f"own {own[0]}"]
+    slots = {slot for slot, _ in mention.senses}
+    cues = [f"#kind {mention.kind} {sorted(slots)}"]
+    for step in (-4, -3, -2, -1, 1, 2):
+        if (other := neighbours.get(at + step)) and other.senses:
+            shared = any(slot in slots for slot, _ in other.senses)
+            features.append(f"with {step} {other.kind} {shared}")
+            if other.kind in ("called", "flag"):
+                cues += [f"#{step} {slot}" for slot, _ in other.senses]
+    group = mention.kind if mention.kind in ("called", "flag") else "value"
+    if group == "value" and mention.kind != "text":
+        cues += [f"{mention.kind} {feature}" for feature in features[:7]]
+        cues.append(f"#size {len(str(mention.senses[0][1])) if mention.senses else 0} {own[0]}")
+    return [f"{group} {feature}" for feature in features] + cues
+
+
+def token_features(
+    tokens: Tokens, mentions: Sequence[Mention], hints: Iterable[Hint], topic: str, words: Words
+) -> list[list[str]]:
+    """For each word, what the tagger sees. `topic` is the sentence's custom intent, if any."""
+    plain = ["<", "<", *tokens.words, ">", ">"]
+    line = ["<", "<", *map(words.root, tokens.words), ">", ">"]
+    kinds = ["<", *map(words.rank, tokens.words), ">"]
+    extra: list[list[str]] = [[] for _ in tokens.words]
+    for mention in mentions:
+        if mention.senses and not _is_function(tokens, mention, words):
+            slot = mention.senses[0][0]
+            for at in range(mention.start, mention.end):
+                kinds[at + 1] = mention.kind
+                extra[at].append(f"m {mention.kind} {slot} {at == mention.start}")
+                if mention.kind == "called":
+                    line[at + 2] = f"<{slot}>"
+    for start, end, slot in hints:
+        for at in range(start, end):
+            extra[at].append(f"h {slot} {at == start} {at == end - 1} {min(end - start, 3)}")
+    rows = []
+    for at, word in enumerate(tokens.words):
+        far_left, left, _, right, far_right = line[at : at + 5]
+        written = tokens.text[slice(*tokens.places[at])]
+        rows.append(
+            [
+                f"t {topic}",
+                f"w {word}",
+                f"tw {topic} {word}",
+                f"l {left}",
+                f"tl {topic} {left}",
+                f"r {right}",
+                f"tr {topic} {right}",
+                f"L {far_left}",
+                f"R {far_right}",
+                f"ll {far_left} {left}",
+                f"rr {right} {far_right}",
+                f"lw {plain[at + 1]} {word}",
+                f"wr {word} {plain[at + 3]}",
+                f"k {kinds[at + 1]} {_shape(written, at)}",
+                f"kk {kinds[at]} {kinds[at + 1]} {kinds[at + 2]}",
+                f"kr {kinds[at + 1]} {right}",
+                f"s {word[-3:]}",
+                f"p {word[:3]}",
+                *extra[at],
+            ]
+        )
+    return rows
+
+
+def _is_function(tokens: Tokens, mention: Mention, words: Words) -> bool:
+    """A value such as "Ask" or "IN" is far more often just a word."""
+    return mention.kind == "text" and words.function.issuperset(
+        tokens.words[mention.start : mention.end]
+    )
+
+
+def _shape(written: str, at: int) -> str:
+    if written.isalpha():
+        return "A" if at and written[0].isupper() else "a"
+    return "@" if "@" in written else f"{min(len(written), 5)}" if written.isdigit() else "a0"

@@ -1,0 +1,120 @@
+"""What a bot has to teach its parser: its vocabulary, its phrases and its labelled sentences."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from budwood.compiler.bot import Bot
+from budwood.compiler.program import Either, Fill, Phrase, Program
+from budwood.compiler.renaming import Renaming
+from budwood.dsl.values import DONTCARE, Value, fold
+from budwood.runtime.language.annotation import stored_value
+from budwood.runtime.language.examples import Example
+from budwood.runtime.language.pack import Piece, load_pack
+from budwood.runtime.language.phrasing import VALUE_INTENTS
+from budwood.runtime.language.stored import Term
+from budwood.runtime.model.utterances import LabelledAct, Utterance, read_utterances
+
+
+def vocabulary(program: Program, numbers: Mapping[str, int]) -> list[Term]:
+    """The terms of a program, given the number of each slot."""
+    pack = load_pack(program.language)
+    terms = [Term("synonym", None, text, value) for text, value in program.synonyms.items()]
+    for name, slot in program.slots.items():
+        number = numbers[name]
+        traits = {
+            "given": slot.given,
+            "bounded": slot.informable and slot.type == "number",
+            "requestable": slot.requestable,
+        }
+        terms += [Term(trait, number) for trait, holds in traits.items() if holds]
+        terms += [Term("called", number, text) for text in slot.called]
+    # The pack's words for a slot are only for when the author has no other use for them.
+    taken = {fold(term.text) for term in terms}
+    for name, slot in program.slots.items():
+        kin = [text for notion in pack.notions_of(slot) for text in notion.names + notion.aliases]
+        terms += [Term("called", numbers[name], text) for text in kin if text not in taken]
+    for name, values in named_values(program).items():
+        if program.slots[name].type == "text":
+            terms += [Term("value", numbers[name], str(value)) for value in values]
+    return list(dict.fromkeys(terms))
+
+
+def named_values(program: Program) -> dict[str, list[Value]]:
+    """The values that the .dm file itself names, by slot."""
+    named = [
+        (slot.name, v) for slot in program.slots.values() for v in (*slot.choices, slot.default)
+    ]
+    named += [(p.slot or "", p.value) for each in program.intents.values() for p in each.phrases]
+    named += [
+        (fact.slot or "", fact.value)
+        for rule in (*program.guards, *program.rules, *program.advice)
+        for facts in rule.when
+        for fact in facts
+        if fact.kind != "confidence" and isinstance(fact.value, str)
+    ]
+    values: dict[str, list[Value]] = {}
+    for slot, value in dict.fromkeys(named):
+        if slot in program.slots and program.slots[slot].given and value not in (None, DONTCARE):
+            values.setdefault(slot, []).append(value)
+    return values
+
+
+def labelled_examples(bot: Bot) -> list[Example]:
+    """The bot's utterances, in its own names. What it does not declare is not to be understood."""
+    renaming = Renaming.into(bot.program)
+    return [
+        Example(utterance.text, acts, Utterance(utterance.text, acts))
+        for path in bot.utterances
+        for utterance in read_utterances(path)
+        for acts in [tuple(known_acts(utterance.acts, bot.program, renaming))]
+    ]
+
+
+def known_acts(
+    acts: Sequence[LabelledAct], program: Program, renaming: Renaming
+) -> Iterator[LabelledAct]:
+    for act in acts:
+        intent, name = renaming.intent(act.intent), act.slot and renaming.slot(act.slot)
+        slot = program.slots.get(name or "")
+        # The roles of values are always learned, so that "not X" is never taken for "X".
+        is_role = slot is not None and intent in (*VALUE_INTENTS, "request")
+        if (intent in program.intents or is_role) and (slot or name is None):
+            value = stored_value(act.value, slot.type) if slot else act.value
+            if isinstance(value, str):
+                value = program.synonyms.get(fold(value), value)
+            yield LabelledAct(intent, name, value, act.start, act.end)
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """Tells lessons apart without storing them, and whatever their slots are called today."""
+
+    slots: Mapping[str, int]
+    intents: Mapping[str, int]
+
+    def of(self, lesson: object) -> int:
+        match lesson:
+            case Utterance(text, acts):
+                labels = [
+                    (self.intents.get(a.intent), self._slot(a.slot), a.value, a.start, a.end)
+                    for a in acts
+                ]
+                plain: object = text, labels
+            case (str(intent), Phrase(parts, slot, value)):
+                plain = self.intents[intent], self._plain(parts), self._slot(slot), value
+        digest = hashlib.blake2b(ascii(plain).encode(), digest_size=8).digest()
+        return int.from_bytes(digest, signed=True)
+
+    def _slot(self, name: str | None) -> int | None:
+        return None if name is None else self.slots[name]
+
+    def _plain(self, pieces: Sequence[Piece]) -> list[object]:
+        return [
+            [self._plain(option) for option in piece.options]
+            if isinstance(piece, Either)
+            else self.slots[piece.slot]
+            if isinstance(piece, Fill)
+            else piece
+            for piece in pieces
+        ]

@@ -1,0 +1,206 @@
+"""Finding a bot's own words in a sentence: values, synonyms, and what its slots are called."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from budwood.compiler.table import Table
+from budwood.dsl.values import Value
+from budwood.runtime.language.quantities import Quantity
+from budwood.runtime.language.stored import StoredSlot, Term
+from budwood.runtime.language.tokens import words_of
+from budwood.runtime.language.words import Words
+
+# A slot, and its value. With no value, the words name the slot itself.
+Sense = tuple[int, Value | None]
+Kind = Literal["called", "flag", "text", "number", "bound", "time", "date"]
+# "listed": word for word; "inflected": but for an ending; "misspelt"; "guessed": by the tagger.
+Source = Literal["listed", "inflected", "misspelt", "guessed"]
+
+
+class Mention(NamedTuple):
+    """A stretch of words that may stand for a slot or a value."""
+
+    start: int
+    end: int
+    kind: Kind
+    source: Source
+    senses: tuple[Sense, ...]
+
+
+class Index:
+    """Phrases and their senses. Spaces do not count, so "post code" is "postcode"."""
+
+    def __init__(self) -> None:
+        self.senses: dict[str, tuple[Sense, ...]] = {}
+        self._reach: dict[str, int] = {}  # the longest key with each opening
+
+    def add(self, key: str, sense: Sense) -> None:
+        senses = self.senses.get(key, ())
+        if key and all(slot != sense[0] or (v is None) != (sense[1] is None) for slot, v in senses):
+            self.senses[key] = (*senses, sense)
+            self._reach[key[:3]] = max(len(key), self._reach.get(key[:3], 0))
+
+    def find(self, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+        for start in range(len(words)):
+            key = ""
+            for end in range(start, len(words)):
+                key += words[end]
+                if key in self.senses:
+                    yield start, end + 1, key
+                if len(key) >= self._reach.get(key[:3], 3):
+                    break
+
+
+class Lexicon:
+    """The vocabulary that one layer adds to those before it."""
+
+    def __init__(
+        self,
+        terms: Sequence[Term],
+        slots: Sequence[StoredSlot],
+        table: Table | None,
+        words: Words,
+        earlier: Sequence["Lexicon"] = (),
+    ) -> None:
+        self._words = words
+        self._slots = slots
+        self._index = Index()
+        self._spellings: set[str] = set()
+        self._correct = lru_cache(4096)(self._nearest)
+        by_kind: defaultdict[str, list[int]] = defaultdict(list)
+        self.listed: set[int] = set()  # the slots for which it has values
+        for kind, slot, text, _ in terms:
+            if slot is not None:
+                by_kind[kind].append(slot)
+                if kind in ("called", "value"):
+                    self._add(text, (slot, text if kind == "value" else None))
+        self.given, self.requestable = by_kind["given"], by_kind["requestable"]
+        self._typed = {
+            kind: [slot for slot in self.given if slots[slot].type == kind]
+            for kind in ("number", "time", "date")
+        } | {"bound": by_kind["bounded"]}
+        self.has_quantities = any(self._typed.values())
+        for slot in self.given:
+            if slots[slot].type == "text":
+                for value in column_values(table, slots[slot].name):
+                    self._add(str(value), (slot, value))
+        self._synonyms = [(term.text, term.value) for term in terms if term.kind == "synonym"]
+        self._add_synonyms(earlier)
+
+    def find(self, words: Sequence[str], quantities: Iterable[Quantity]) -> list[Mention]:
+        """Every match, overlapping or not."""
+        found = [self._mention(*match, "listed") for match in self._index.find(words)]
+        mended = [self._correct(word) for word in words]
+        if any(mended):
+            respelt = [mend[0] if mend else word for mend, word in zip(mended, words, strict=True)]
+            for start, end, key in self._index.find(respelt):
+                if sources := [mend[1] for mend in mended[start:end] if mend]:
+                    found.append(self._mention(start, end, key, max(sources)))
+        if self.has_quantities:
+            # One of a type that no slot has is kept, so that "8 May" is not read as the number 8.
+            found += [
+                Mention(start, end, kind, "listed", tuple((at, value) for at in self._typed[kind]))
+                for start, end, kind, value in quantities
+            ]
+        return found
+
+    def has_word(self, word: str) -> bool:
+        return word in self._spellings or self._correct(word) is not None
+
+    def _add(self, text: str, sense: Sense) -> None:
+        words = words_of(text)
+        self._index.add("".join(words), sense)
+        self._spellings.update(words)
+        if len(words) > 1 and words[0] in self._words.language.articles:
+            self._index.add("".join(words[1:]), sense)
+        if sense[1] is not None:
+            self.listed.add(sense[0])
+
+    def _add_synonyms(self, earlier: Sequence["Lexicon"]) -> None:
+        """A synonym belongs to the later of its own layer and its value's."""
+        both = [*earlier, self]
+        unlisted = [
+            slot
+            for lexicon in both
+            for slot in lexicon.given
+            if self._slots[slot].type == "text" and not any(slot in each.listed for each in both)
+        ]
+        listed = set(self.listed)
+        for owner in both:
+            for text, value in owner._synonyms:
+                key = "".join(words_of(value))
+                senses = [
+                    sense
+                    for lexicon in (both if owner is self else [self])
+                    for sense in lexicon._index.senses.get(key, ())
+                    if sense[1] is not None
+                ]
+                for sense in senses or [(slot, value) for slot in unlisted if owner is self]:
+                    self._add(text, sense)
+                    self._add(value, sense)
+        self.listed = listed  # a synonym alone does not make a list of a slot's values
+
+    def _mention(self, start: int, end: int, key: str, source: Source) -> Mention:
+        senses = self._index.senses[key]
+        if named := tuple(sense for sense in senses if sense[1] is None):
+            is_flag = self._slots[named[0][0]].type == "flag"
+            return Mention(start, end, "flag" if is_flag else "called", source, named)
+        return Mention(start, end, "text", source, senses)
+
+    def _nearest(self, word: str) -> tuple[str, Source] | None:
+        """The word of the lexicon that this one is a form or a misspelling of."""
+        if word in self._spellings or word in self._words.function or not word.isalpha():
+            return None
+        for base in (*self._words.bases(word), f"{word}s"):
+            if base in self._spellings and base not in self._words.function:
+                return base, "inflected"
+        if len(word) < 5 or self._words.knows(word):
+            return None
+        # Slips seldom fall on the first letter, and "inexpensive" is no slip for "expensive".
+        allowed = 1 if len(word) < 10 else 2
+        sizes = range(len(word) - allowed, len(word) + allowed + 1)
+        rivals = [rival for size in sizes for rival in self._shelves.get((word[0], size), ())]
+        if not rivals:
+            return None
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        near = process.extract(word, rivals, scorer=OSA.distance, score_cutoff=allowed, limit=2)
+        is_clear = len(near) == 1 or (len(near) == 2 and near[0][1] < near[1][1])
+        return (near[0][0], "misspelt") if is_clear else None
+
+    @cached_property
+    def _shelves(self) -> dict[tuple[str, int], list[str]]:
+        shelves = defaultdict(list)
+        for word in self._spellings:
+            shelves[word[0], len(word)].append(word)
+        return dict(shelves)
+
+
+def column_values(table: Table | None, name: str | None) -> list[Value]:
+    """The distinct values of a column, if there is one, in the order of their rows."""
+    cells = dict.fromkeys(table.columns.get(name, ())) if table and name else {}
+    values = (value for cell in cells for value in (cell if isinstance(cell, tuple) else [cell]))
+    return [value for value in dict.fromkeys(values) if value is not None]
+
+
+def choose(matches: Iterable[Mention]) -> list[Mention]:
+    """Keep the longest of matches that overlap, and pool those of the very same words."""
+    ranked = sorted(
+        matches, key=lambda m: (m.start - m.end, m.source != "listed", m.kind == "text", m.start)
+    )
+    chosen: dict[tuple[int, int], Mention] = {}
+    taken: set[int] = set()
+    for match in ranked:
+        span = match.start, match.end
+        if twin := chosen.get(span):
+            names_slot = [each.kind in ("called", "flag") for each in (twin, match)]
+            if twin.source == match.source and names_slot[0] == names_slot[1]:
+                senses = tuple(dict.fromkeys(twin.senses + match.senses))
+                chosen[span] = twin._replace(senses=senses)
+        elif taken.isdisjoint(range(*span)):
+            chosen[span] = match
+            taken.update(range(*span))
+    return [chosen[span] for span in sorted(chosen)]

@@ -1,0 +1,297 @@
+"""One layer's reading of a sentence: from the classifiers' margins to scored sets of acts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import exp
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from budwood.compiler.slot_types import SlotType, coerce
+from budwood.dsl.values import DONTCARE
+from budwood.runtime.language.answers import bare_answer
+from budwood.runtime.language.features import (
+    Hint,
+    mention_features,
+    sentence_features,
+    token_features,
+)
+from budwood.runtime.language.lexicon import Index, Mention
+from budwood.runtime.language.linear import Linear, Weights, viterbi
+from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, ROLES, Label, Language, Models
+from budwood.runtime.language.tokens import Tokens
+from budwood.runtime.language.words import Words
+
+# Margins become log-odds at these rates, which were chosen for calibration on training splits.
+_FIRST_LABEL, _FURTHER_LABEL, _ROLE, _SLOT = 5.0, 7.0, 3.5, 3.0
+_ASKED = 3.5  # the log-odds that a value gains for belonging to the slot that the bot asked for
+_TRUST = {"listed": 1.0, "inflected": 0.97, "guessed": 0.9, "misspelt": 0.75}
+_BEAM, _FLOOR = 6, 0.005
+
+_CHOICES = {
+    "called": ("none", "request", "dontcare"),
+    "flag": ("none", "request", "dontcare", "true", "false"),
+}
+_VALUE_CHOICES = ("none", "inform", "deny", "confirm")
+_COLUMN = {role: column for column, role in enumerate(ROLES)}
+_SETS = {"dontcare": DONTCARE, "true": True, "false": False}
+
+
+class Heard(NamedTuple):
+    """An act, and the mention that it comes from, if any."""
+
+    label: Label
+    mention: Mention | None = None
+
+
+Reading = tuple[tuple[Heard, ...], float]
+
+
+@dataclass(frozen=True)
+class Slots:
+    """What a layer, with those before it, knows of the slots."""
+
+    types: Sequence[SlotType]
+    given: frozenset[int]
+    requestable: frozenset[int]
+    listed: frozenset[int]
+
+    def is_open(self, slot: int | None) -> bool:
+        """Whether any text could be its value."""
+        return slot in self.given and slot not in self.listed and self.types[slot] == "text"
+
+
+class Reader:
+    def __init__(
+        self, language: Language, models: Models, arrays: Mapping[str, NDArray[Any]]
+    ) -> None:
+        self.words = Words(language, models.everyday, models.seen)
+        self._labels = models.labels
+        self._rivals = frozenset(models.rivals)
+        self._partners = frozenset(models.partners)
+        self._sentence = Linear(models.sentence_features, arrays["sentence"])
+        self._meaning = arrays.get("meaning")
+        self._mention = Linear(models.mention_features, arrays["mention"])
+        self._tags = models.tags
+        self._token = Linear(models.token_features, arrays["token"])
+        self._transitions = arrays["transitions"]
+        self._learned = Index()
+        for key, slot, value in models.learned:
+            self._learned.add(key, (slot, value))
+
+    def read(
+        self,
+        tokens: Tokens,
+        mentions: Sequence[Mention],
+        slots: Slots,
+        asked: int | None,
+        embedding: Weights | None,
+    ) -> list[Reading]:
+        """Sets of acts with their probabilities. The same set may come more than once."""
+        hints = self.hints(tokens)
+        features = sentence_features(tokens, mentions, hints, self.words)
+        margins = self._sentence.scaled_margins(features)
+        if embedding is not None and self._meaning is not None:
+            margins += embedding @ self._meaning
+        sets = self._label_sets(margins.tolist())
+        topic = next((self._labels[at].intent for at in sets[0][0] if at in self._rivals), "")
+        for guess in self._guesses(tokens, mentions, hints, topic, slots):
+            mentions = self._with_guess(tokens, mentions, guess, slots)
+        readings = self._combine(sets, self._mention_readings(tokens, mentions, slots, asked))
+        if asked is None or asked not in slots.given or slots.types[asked] != "text":
+            return readings
+        return _with_answer(readings, tokens, asked, slots.is_open(asked), self.words)
+
+    def hints(self, tokens: Tokens) -> list[Hint]:
+        if not self._learned.senses:
+            return []
+        return [
+            (start, end, slot)
+            for start, end, key in self._learned.find(tokens.words)
+            for slot, _ in self._learned.senses[key]
+        ]
+
+    def _label_sets(self, margins: list[float]) -> list[tuple[tuple[int, ...], float]]:
+        """The likely sets of whole-sentence labels, best first, with weights."""
+        ranked = sorted(range(len(margins)), key=margins.__getitem__, reverse=True)
+        top = margins[ranked[0]]
+        sets: list[tuple[tuple[int, ...], float]] = []
+        for at in ranked[:_BEAM]:
+            alone, further = (
+                exp(_FIRST_LABEL * (margins[at] - top)),
+                exp(_FURTHER_LABEL * margins[at]),
+            )
+            if alone < _FLOOR / 4 and further < _FLOOR:
+                break
+            sets += [
+                ((*others, at), weight * further)
+                for others, weight in sets
+                if weight * further > _FLOOR and all(self._agree(at, other) for other in others)
+            ]
+            sets.append(((at,), alone))
+        return sorted(sets, key=lambda each: -each[1])[:_BEAM]
+
+    def _agree(self, first: int, second: int) -> bool:
+        one, other = self._labels[first], self._labels[second]
+        if first in self._rivals and second in self._rivals:
+            return (min(first, second), max(first, second)) in self._partners
+        return not (
+            one in (NOTHING, ONLY_MENTIONS)
+            or other in (NOTHING, ONLY_MENTIONS)
+            or {one.intent, other.intent} == {"affirm", "negate"}
+            or (one.intent, one.slot) == (other.intent, other.slot)
+        )
+
+    def _guesses(
+        self,
+        tokens: Tokens,
+        mentions: Sequence[Mention],
+        hints: Sequence[Hint],
+        topic: str,
+        slots: Slots,
+    ) -> Iterator[Mention]:
+        """The values that the tagger finds, whether or not anything lists them."""
+        spare = set(range(len(tokens.words)))
+        for mention in mentions:
+            if mention.source == "listed" and mention.kind in ("called", "flag", "text"):
+                spare.difference_update(range(mention.start, mention.end))
+        is_plain = self.words.function.issuperset(tokens.words[at] for at in spare)
+        if not self._tags or (is_plain and not hints and not topic):
+            return
+        rows = token_features(tokens, mentions, hints, topic, self.words)
+        path = [*viterbi(self._token.each(rows), self._transitions), 0]
+        # Label 0 is outside any value. A slot's two labels begin one and continue it.
+        start = 0
+        for at, (before, tag) in enumerate(zip([0, *path], path, strict=False)):
+            if before and tag != before + before % 2:
+                slot = self._tags[(before - 1) // 2]
+                learned = dict(self._learned.senses.get("".join(tokens.words[start:at]), ()))
+                value = learned.get(slot, coerce(tokens.written(start, at), slots.types[slot]))
+                if value is not None:
+                    yield Mention(start, at, "text", "guessed", ((slot, value),))
+            if not before or tag != before + before % 2:
+                start = at
+
+    def _with_guess(
+        self, tokens: Tokens, mentions: Sequence[Mention], guess: Mention, slots: Slots
+    ) -> Sequence[Mention]:
+        """Settle whose reading of these words stands: the tagger's or the lexicon's."""
+        slot = guess.senses[0][0]
+        own = tokens.words[guess.start : guess.end]
+        is_learned = slot in dict(self._learned.senses.get("".join(own), ()))
+        met = [each for each in mentions if each.start < guess.end and guess.start < each.end]
+        others = [each for each in mentions if each not in met]
+        if any(each.start < guess.start or each.end > guess.end for each in met):
+            return mentions
+        if len(met) == 1 and met[0][:2] == guess[:2] and met[0].senses:
+            (twin,) = met
+            if twin.kind in ("called", "flag"):
+                stands = is_learned
+            elif slot in dict(twin.senses):
+                stands = False
+            elif twin.source == "listed" and (is_learned or slot not in slots.listed):
+                guess, stands = twin._replace(senses=twin.senses + guess.senses), True
+            else:
+                stands = twin.source != "listed"
+        elif is_learned or slot not in slots.listed:
+            stands = True
+        else:
+            # A slot with a list of values takes another only if that has a word of its own.
+            ranks = {
+                self.words.rank(tokens.words[at])
+                for at in range(guess.start, guess.end)
+                if not any(each.start <= at < each.end for each in met)
+            }
+            stands = bool(ranks - {"function"}) and not any(slot in dict(m.senses) for m in met)
+        return sorted([*others, guess]) if stands else mentions
+
+    def _mention_readings(
+        self, tokens: Tokens, mentions: Sequence[Mention], slots: Slots, asked: int | None
+    ) -> list[Reading]:
+        """The likely ways in which all the mentions together may be meant."""
+        beam: list[Reading] = [((), 1.0)]
+        if not any(mention.senses for mention in mentions):
+            return beam
+        rows = mention_features(tokens, mentions, self.words)
+        for mention, row in zip(mentions, rows, strict=True):
+            if mention.senses:
+                margins = self._mention.margins(row).tolist()
+                options = _options(tokens, mention, margins, slots, asked)
+                beam = [(heard + more, p * q) for heard, p in beam for more, q in options]
+                beam = sorted(beam, key=lambda reading: -reading[1])[:_BEAM]
+        return beam
+
+    def _combine(
+        self, sets: Sequence[tuple[tuple[int, ...], float]], beam: Sequence[Reading]
+    ) -> list[Reading]:
+        readings: list[Reading] = []
+        total = 0.0
+        unmeant = sum(p for heard, p in beam if not heard)
+        for numbers, weight in sets:
+            labels = [self._labels[at] for at in sorted(numbers)]
+            if labels == [NOTHING]:
+                # Talk of something else holds no value, so a sure mention tells against it.
+                weight *= unmeant
+                readings.append(((), weight))
+            else:
+                for heard, p in beam:
+                    filled = {each.label[:2] for each in heard}
+                    whole = [
+                        Heard(label)
+                        for label in labels
+                        if label != ONLY_MENTIONS and label[:2] not in filled
+                    ]
+                    readings.append(((*whole, *heard), weight * p))
+            total += weight
+        return [(heard, weight / (total + _FLOOR)) for heard, weight in readings]
+
+
+def _options(
+    tokens: Tokens, mention: Mention, margins: list[float], slots: Slots, asked: int | None
+) -> list[Reading]:
+    """What one mention may mean: an act, or nothing."""
+    senses = list(mention.senses)
+    if asked is not None and mention.kind not in _CHOICES and asked not in dict(senses):
+        is_text = asked in slots.given and slots.types[asked] == "text"
+        if slots.is_open(asked) or (is_text and mention.source == "guessed"):
+            senses.append((asked, tokens.written(mention.start, mention.end)))
+    # A slot that is newer than the fitting has no column.
+    fits = [*margins[len(ROLES) :], *[0.0] * len(slots.types)]
+    odds = [exp(_SLOT * fits[slot] + _ASKED * (slot == asked)) for slot, _ in senses]
+    roles = {
+        role: exp(_ROLE * margins[_COLUMN[role]])
+        for role in _CHOICES.get(mention.kind, _VALUE_CHOICES)
+    }
+    scale = _TRUST[mention.source] / sum(roles.values())
+    options: list[Reading] = []
+    for role, weight in roles.items():
+        if role == "none" or weight * scale < _FLOOR / 4:
+            continue
+        able = slots.requestable if role == "request" else slots.given
+        fitting = [
+            (sense, odd) for sense, odd in zip(senses, odds, strict=True) if sense[0] in able
+        ]
+        total = sum(odd for _, odd in fitting)
+        for (slot, value), odd in fitting:
+            label = (
+                Label("inform", slot, _SETS[role]) if role in _SETS else Label(role, slot, value)
+            )
+            options.append(((Heard(label, mention),), weight * scale * odd / total))
+    return [*options, ((), max(1 - sum(p for _, p in options), 0.0))]
+
+
+def _with_answer(
+    readings: list[Reading], tokens: Tokens, asked: int, is_open: bool, words: Words
+) -> list[Reading]:
+    """Words that mean nothing else may be a new value for the slot that the bot asked for."""
+    span = bare_answer(tokens, words, is_open=is_open)
+    if span is None:
+        return readings
+    value = tokens.written(*span)
+    answer = Heard(
+        Label("inform", asked, value), Mention(*span, "text", "guessed", ((asked, value),))
+    )
+    share = _TRUST["guessed" if is_open else "misspelt"]
+    unheard = sum(p for heard, p in readings if not heard)
+    kept = [reading for reading in readings if reading[0]]
+    return [*kept, ((answer,), unheard * share), ((), unheard * (1 - share))]

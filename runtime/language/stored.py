@@ -1,0 +1,105 @@
+"""What a model stores of its understanding. These fields are a file format.
+
+A parser is a stack of layers: the first from training, and one more from each extension that
+brought something new. A layer is never refitted. So that renames need not touch it, it knows a slot
+by its position in `Stored.slots`, and intents by the names that they had in its own day.
+"""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from budwood.compiler.program import NULL
+from budwood.compiler.slot_types import SlotType
+from budwood.dsl.values import Value
+
+
+class Label(NamedTuple):
+    """An act, with its slot by number."""
+
+    intent: str
+    slot: int | None = None
+    value: Value | None = None
+
+
+NOTHING = Label(NULL)
+ONLY_MENTIONS = Label("")  # the sentence means no more than the slots and values in it
+
+# What a mention can be doing. "true" and "false" fill a flag, and "none" is chance wording.
+ROLES = ("none", "inform", "deny", "confirm", "request", "dontcare", "true", "false")
+
+
+class Term(NamedTuple):
+    """One fact of a bot's vocabulary."""
+
+    # A slot is "given" if users give its values, and "bounded" if they may give a range of them.
+    kind: Literal["given", "bounded", "requestable", "called", "value", "synonym"]
+    slot: int | None
+    text: str = ""
+    value: str = ""  # what a synonym stands for
+
+
+class Numerals(Struct, frozen=True):
+    digits: dict[str, int]
+    multipliers: dict[str, int]
+    links: list[str]
+    breaks: list[str]
+    clipped: bool
+
+
+class Language(Struct, frozen=True):
+    """What serving needs of a language pack, copied so that a later pack changes no model."""
+
+    code: str
+    endings: list[str]
+    articles: list[str]
+    function: list[str]
+    common: list[str]
+    alike: dict[str, str]
+    before_answer: list[str]
+    after_answer: list[str]
+    numerals: Numerals
+    patterns: dict[str, list[str]]  # regular expressions, by type of slot
+    meanings: dict[str, dict[str, int | str]]  # of the words that their named groups match
+
+
+class Models(Struct, frozen=True):
+    """The names of the rows and columns of one fitting's arrays."""
+
+    labels: list[Label]
+    rivals: list[int]  # the labels of custom intents, of which a sentence has one,
+    partners: list[tuple[int, int]]  # but for these pairs, which examples showed together
+    sentence_features: list[str]
+    mention_features: list[str]
+    tags: list[int]  # the slot of each pair of the tagger's labels
+    token_features: list[str]
+    learned: list[tuple[str, int, Value]]  # the words, slot and value of each labelled span
+    everyday: list[str]  # words of the pack's phrases and the bot's replies
+    seen: list[str]  # words of the bot's own examples
+
+
+class Layer(Struct, frozen=True):
+    models: int  # its position in `Stored.models`
+    terms: list[Term]  # those that earlier layers lack
+    intents: dict[str, str]  # each that it knew, to its name today or, once dropped, to ""
+    new_intents: list[str] = []
+    # The acts of its new examples, without values, and the features of the detector for them.
+    taught: list[tuple[str, int | None]] = []
+    detector_features: list[str] = []
+
+
+class StoredSlot(Struct, frozen=True):
+    name: str | None  # None once it is dropped
+    type: SlotType
+
+
+class Stored(Struct, frozen=True):
+    language: Language
+    slots: list[StoredSlot]
+    intents: dict[str, int]  # a number for each of today's intents, which it keeps through renames
+    models: list[Models]
+    layers: list[Layer]
+    fresh: bool = False  # whether the last extension added the last layer
+
+    def numbers(self) -> dict[str, int]:
+        return {slot.name: at for at, slot in enumerate(self.slots) if slot.name is not None}

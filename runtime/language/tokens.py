@@ -1,0 +1,64 @@
+"""Text to folded words that remember where they stood. Chinese is split into characters."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+_HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_LETTER = rf"[^\W\d_{_HAN}]"
+_PAUSES = ",.;:!?，。；：！？、…—\n"
+_TOKEN = re.compile(
+    rf"""
+      [{_HAN}]
+    | [a-zA-Z0-9][a-zA-Z0-9.+_-]{{0,63}}@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)+
+    | (?:(?<![^\s(])-)?\d+(?:[.:：/-]\d+|,\d{{3}}(?!\d))*
+    | {_LETTER}(?:[^\W_{_HAN}]|[\u0300-\u036f]|['’](?={_LETTER}))*
+    | [<>]=
+    | [^\w\s{_PAUSES}'"‘’“”()（）\[\]{{}}《》「」/\\*`·\x00-\x1f\u200b-\u200f\ufe0f\ufeff-]
+    """,
+    re.VERBOSE,
+)
+_PAUSE = re.compile(f"[{_PAUSES}]")
+_MARKS = re.compile("[\u0300-\u036f'’]")
+
+
+class Tokens(NamedTuple):
+    text: str
+    words: list[str]
+    places: list[tuple[int, int]]  # each word's character offsets
+
+    def offsets(self, start: int, end: int) -> tuple[int, int]:
+        return self.places[start][0], self.places[end - 1][1]
+
+    def written(self, start: int, end: int) -> str:
+        """These words as the user wrote them."""
+        return self.text[slice(*self.offsets(start, end))]
+
+    def pause_before(self, at: int) -> bool:
+        """Whether punctuation, or an end of the text, stands before this word."""
+        if at == 0 or at == len(self.words):
+            return True
+        return _PAUSE.search(self.text, self.places[at - 1][1], self.places[at][0]) is not None
+
+
+def tokenise(text: str) -> Tokens:
+    """
+    >>> tokenise("Don't meet at 7:30pm, 好吗?").words
+    ['dont', 'meet', 'at', '7:30', 'pm', '好', '吗']
+    """
+    places = [found.span() for found in _TOKEN.finditer(text)]
+    return Tokens(text, [_fold(text[start:end]) for start, end in places], places)
+
+
+def words_of(text: str) -> list[str]:
+    return [_fold(word) for word in _TOKEN.findall(text)]
+
+
+def _fold(word: str) -> str:
+    return word.lower().replace("'", "") if word.isascii() else _fold_unicode(word)
+
+
+@lru_cache(maxsize=8192)
+def _fold_unicode(word: str) -> str:
+    return _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold()).strip() or word
