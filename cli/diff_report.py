@@ -73,19 +73,26 @@ def _count(kind: str, turns: int, changed: int, colour: str | None = None) -> No
 def _show_rules(diff: "Diff") -> None:
     if not diff.rules:
         return
-    where = ", with simulated users" if diff.satisfaction_simulated else ""
-    share = "" if diff.satisfaction is None else f": {diff.satisfaction:.1%}"
-    say(f"\nNew rules are always enforced. The network alone follows them{where}{share}", bold=True)
+    title = "New rules, which are always enforced"
+    if diff.satisfaction is not None:
+        users = " with simulated users" if diff.satisfaction_simulated else ""
+        title += f": the network alone follows {diff.satisfaction:.1%}{users}"
+    say(f"\n{title}", bold=True)
     # The least followed come first, so that a long list hides no trouble.
     rules = sorted(diff.rules, key=lambda rule: rule.followed - rule.turns)
+    silent = [rule for rule in rules if not rule.turns and not rule.enforced_only]
+    rules = [rule for rule in rules if rule.turns or rule.enforced_only]
     for rule in rules[:_MOST_RULES]:
         if rule.enforced_only:
             say(f"  {'enforced only':>15}  {rule.rule}  ({rule.enforced_only})")
         else:
-            count = f"{rule.followed:,} of {rule.turns:,}" if rule.turns else "never fired"
+            count = f"{rule.followed:,} of {rule.turns:,}"
             say(f"  {count:>15}  {rule.rule}")
     if rules[_MOST_RULES:]:
         say(f"  and {len(rules) - _MOST_RULES:,} more, which --json lists")
+    if silent:
+        more = f", and {len(silent) - 1:,} more" if silent[1:] else ""
+        say(f"  {'never fired':>15}  {silent[0].rule}{more}")
 
 
 def _show_example(example: "Excerpt") -> None:
