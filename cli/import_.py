@@ -2,11 +2,15 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from budwood.cli import options
 from budwood.cli.terminal import say, say_json
+
+if TYPE_CHECKING:
+    from budwood.runtime.importers.folder import Imported
 
 
 @click.group("import")
@@ -15,8 +19,28 @@ def command() -> None:
 
     \b
     Example:
-      budwood import dstc2 dstc2 -o logs.jsonl
+      budwood import rasa my-assistant -o bot
     """
+
+
+_force = click.option("--force", is_flag=True, help="Replace files that are in the way.")
+
+
+@command.command()
+@click.argument("path", type=options.PATH)
+@options.output
+@_force
+@options.as_json
+def rasa(path: Path, output: Path, force: bool, as_json: bool) -> None:
+    """Turn a Rasa 2 or 3 project into .dm files, logs, tests and a stub for its custom actions.
+
+    \b
+    Example:
+      budwood import rasa my-assistant -o bot
+    """
+    from budwood.runtime.importers.rasa.project import import_rasa
+
+    _report(import_rasa(path, output, force=force), output, as_json)
 
 
 @command.command()
@@ -40,3 +64,14 @@ def dstc2(path: Path, flist: Path | None, output: Path, as_json: bool) -> None:
         say(
             f"Wrote {imported.conversations:,} conversations ({imported.turns:,} turns) to {output}"
         )
+
+
+def _report(imported: "Imported", folder: Path, as_json: bool) -> None:
+    if as_json:
+        say_json(asdict(imported))
+        return
+    for line in imported.lines():
+        say(line)
+    logs = f" --logs {folder / 'logs.jsonl'}" if "logs.jsonl" in imported.files else ""
+    say(f"\nWrote {', '.join(imported.files)} to {folder}. Next:")
+    say(f"  budwood train {folder / 'bot.dm'}{logs} -o bot.bud")

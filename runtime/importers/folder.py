@@ -1,0 +1,117 @@
+"""The folder that an import writes, and its report."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from budwood.compiler.build import compile_file
+from budwood.compiler.program import Place
+from budwood.dsl.errors import InputError
+from budwood.dsl.formatter import format_text
+from budwood.runtime.model.files import StrPath, refuse_overwrite, write_whole
+from budwood.runtime.model.logs import LogTurn, write_logs
+from budwood.runtime.model.utterances import Utterance, write_utterances
+
+BOT = "bot.dm"
+LOGS = "logs.jsonl"
+UTTERANCES = "utterances.jsonl"
+REPORT = "import-report.txt"
+
+
+@dataclass(frozen=True, order=True)
+class Note:
+    """Something that could not be carried over as it was."""
+
+    file: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+class Notes(set[Note]):
+    def at(self, place: Place, message: str) -> None:
+        self.add(Note(place.file, place.line, message))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A bot before it is written."""
+
+    texts: Mapping[str, str]  # by file name: bot.dm, and whatever else it needs
+    logs: Sequence[LogTurn] = ()
+    utterances: Sequence[Utterance] = ()
+    renamed: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by kind of name
+    notes: Iterable[Note] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Imported:
+    files: list[str]
+    counts: dict[str, int]
+    renamed: dict[str, dict[str, str]]
+    notes: list[Note]
+
+    def lines(self) -> Iterator[str]:
+        yield ", ".join(f"{noun}: {count:,}" for noun, count in self.counts.items() if count)
+        if self.renamed:
+            yield from ("", "Renamed:")
+        for kind, names in self.renamed.items():
+            yield from (f"  {kind} {old} -> {new}" for old, new in names.items())
+        if self.notes:
+            yield from ("", "Not carried over as it was:", *(f"  {note}" for note in self.notes))
+
+
+def write_folder(
+    draft: Draft, output: StrPath, *, inputs: Sequence[Path], force: bool = False
+) -> Imported:
+    """Write a bot, once it has compiled in a scratch folder and nothing is in its way."""
+    folder = Path(output)
+    with TemporaryDirectory() as scratch:
+        imported = _stage(draft, Path(scratch))
+        for target in (folder / name for name in imported.files):
+            refuse_overwrite(target, inputs)
+            if target.exists() and not force:
+                raise InputError(target, "exists already; choose another folder, or use --force")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(folder, f"cannot be made a folder: {error.strerror}") from error
+        for name in imported.files:
+            with (
+                Path(scratch, name).open("rb") as source,
+                write_whole(folder / name) as target_file,
+            ):
+                shutil.copyfileobj(source, target_file)
+    return imported
+
+
+def _stage(draft: Draft, folder: Path) -> Imported:
+    for name, text in draft.texts.items():
+        laid_out = format_text(text, Path(name)) if name.endswith(".dm") else text
+        (folder / name).write_bytes(laid_out.encode())
+    if draft.logs:
+        write_logs(folder / LOGS, draft.logs)
+    if draft.utterances:
+        write_utterances(folder / UTTERANCES, draft.utterances)
+    program = compile_file(folder / BOT).program
+    counts = {
+        "intents": len(program.intents),
+        "slots": len(program.slots),
+        "actions": sum(action.declared for action in program.actions.values()),
+        "rules": len(program.rules),
+        "conversations": len({turn.conversation for turn in draft.logs}),
+        "tests": len(program.tests),
+    }
+    imported = Imported(
+        files=[*sorted(path.name for path in folder.iterdir()), REPORT],
+        counts=counts | dict(draft.counts),
+        renamed={kind: dict(names) for kind, names in draft.renamed.items() if names},
+        notes=sorted(draft.notes),
+    )
+    (folder / REPORT).write_bytes("".join(f"{line}\n" for line in imported.lines()).encode())
+    return imported

@@ -1,0 +1,88 @@
+"""Stories as logs to train on, and test stories as `test` blocks."""
+
+import random
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from budwood.dsl.values import quote
+from budwood.runtime.importers.folder import Notes
+from budwood.runtime.importers.rasa.rules import system_fact
+from budwood.runtime.importers.rasa.turns import Dialogue, Turn
+from budwood.runtime.importers.statements import comment
+from budwood.runtime.model.acts import Action, Hypothesis
+from budwood.runtime.model.logs import LogTurn
+
+_LEAST_JOINED = 300
+_MOST_PARTS = 4
+
+
+def logs_of(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[LogTurn]:
+    seen: Counter[str] = Counter()
+    for dialogue in (*dialogues, *_joined(dialogues, forms)):
+        seen[dialogue.title] += 1
+        name = f"{dialogue.title} #{seen[dialogue.title]}"
+        for turn in dialogue.turns:
+            facts = map(system_fact, turn.said(forms))
+            system = [Action(fact.name or "", fact.slot) for fact in facts]
+            if turn.acts or system:
+                yield LogTurn(
+                    name, user=[Hypothesis(turn.acts)] if turn.acts else None, system=system
+                )
+
+
+def _joined(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[Dialogue]:
+    """Stories end to end, as Rasa also trains on them: users do not stop where a story does."""
+    whole = [each for each in dialogues if len(each.turns) > 1 and not each.turns[0].said(forms)]
+    settled = [each for each in whole if each.is_settled and each.turns[-1].said(forms)]
+    # Where a story says how to answer after some action, it is not to be contradicted.
+    told = {(turn.before[-1:], turn.intent) for each in dialogues for turn in each.turns}
+    rng = random.Random(0)
+    for number in range(max(_LEAST_JOINED, len(whole) // 2) if settled else 0):
+        parts = [whole[number % len(whole)] if len(whole) < _LEAST_JOINED else rng.choice(whole)]
+        for earlier in rng.choices(settled, k=rng.randint(1, _MOST_PARTS - 1)):
+            if (tuple(earlier.turns[-1].said(forms)[-1:]), parts[0].turns[1].intent) not in told:
+                parts.insert(0, earlier)
+        if len(parts) > 1:
+            yield Dialogue("joined", [turn for part in parts for turn in part.turns[1:]], False)
+
+
+@dataclass
+class Tests:
+    blocks: list[str]
+    turns_left_out: int = 0
+
+
+def tests_of(dialogues: Sequence[Dialogue], forms: Collection[str], notes: Notes) -> Tests:
+    tests = Tests([])
+    for dialogue in dialogues:
+        opening, *turns = dialogue.turns
+        if opening.said(forms):
+            notes.at(opening.place, "a test starts with the user, so this one is left out")
+        kept = [] if opening.said(forms) else list(_until_steered(turns, notes))
+        checks = sum(bool(turn.said(forms)) for turn in kept if turn.steered_after is None)
+        tests.turns_left_out += sum(bool(turn.said(forms)) for turn in turns) - checks
+        if lines := [line for turn in kept for line in _test_lines(turn, forms)]:
+            tests.blocks.append("\n    ".join([f"test {quote(dialogue.title)}", *lines]) + "\n")
+    return tests
+
+
+def _until_steered(turns: Sequence[Turn], notes: Notes) -> Iterator[Turn]:
+    """A test cannot say what a call returns, so it ends where that decides what comes next."""
+    for turn in turns:
+        if turn.steered_after is None:
+            yield turn
+            continue
+        is_whole = turn.steered_after == len(turn.actions) + len(turn.submission)
+        if is_whole:
+            yield replace(turn, steered_after=None)
+        if not is_whole or turn is not turns[-1]:
+            notes.at(turn.place, "the test ends here, where a custom action sets a slot")
+        return
+
+
+def _test_lines(turn: Turn, forms: Collection[str]) -> Iterator[str]:
+    words = f"  {comment(turn.text)}" if turn.text else ""
+    yield f"user {', '.join(map(str, turn.acts))}{words}"
+    if said := turn.said(forms):
+        yield f"system {', '.join(said)}"

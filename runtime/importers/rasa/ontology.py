@@ -1,0 +1,208 @@
+"""A Rasa project's intents, slots and actions, under the names that they have here."""
+
+import keyword
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+
+from budwood.compiler.program import NULL, Place, Slot
+from budwood.compiler.revisions import GENERATED_ACTIONS
+from budwood.compiler.slot_types import coerce
+from budwood.dsl.values import Value, fold
+from budwood.runtime.importers.folder import Notes
+from budwood.runtime.importers.names import Names
+from budwood.runtime.importers.rasa import slots
+from budwood.runtime.importers.rasa.domain import Domain, DomainSlot
+from budwood.runtime.importers.rasa.examples import Entity, Nlu
+from budwood.runtime.importers.rasa.stories import Step
+from budwood.runtime.model.utterances import LabelledAct
+
+FALLBACK = "utter_default"
+DEACTIVATE = "action_deactivate_loop"
+TWO_STAGES = "action_two_stage_fallback"
+_BUILT_IN = (
+    "action_listen", "action_restart", "action_session_start", "action_back",
+    "action_default_ask_affirmation", "action_default_ask_rephrase", "action_unlikely_intent",
+    "action_revert_fallback_events", "action_extract_slots",
+)  # fmt: skip
+_NOTICES = ("amend", "cancelled", "dropped", "refused", "failed", "timeout", "search_failed")
+_SAMPLES: dict[str, Value] = {"flag": True, "number": 1}
+
+
+class Ontology:
+    """It takes Rasa's names, and gives ours. Test stories have no part in making it."""
+
+    def __init__(self, domain: Domain, nlu: Nlu, steps: Sequence[Step], notes: Notes) -> None:
+        self.domain, self._nlu, self.notes = domain, nlu, notes
+        self.slot_for = cache(partial(slots.slot_for, domain))
+        self._required = {slot for form in domain.forms.values() for slot in form.slots}
+        said = [(example.intent, example.entities) for example in nlu.examples]
+        said += [(step.name, step.entities) for step in steps if step.kind == "user"]
+        self._values: defaultdict[str, list[Value]] = defaultdict(list)
+        self._marked: set[str] = set()  # slots whose values are marked in some sentence
+        self._carried: defaultdict[str, set[str]] = defaultdict(set)
+        self._implied: defaultdict[str, dict[str, Value]] = defaultdict(dict)
+        self._survey(said)
+
+        self.slot_names = Names(
+            [*self._given_slots(), *domain.slots], reserved=("true", "false", "reply")
+        )
+        self.slots = {self.slot_names(name): self._slot(name) for name in self._given_slots()}
+        self._topics = self._add_topics(name for name, _ in said)
+        self.intent_names = self._name_intents([*domain.intents, *(name for name, _ in said)])
+
+        self.responses = {name.partition("/")[0] for name in domain.responses} | {FALLBACK}
+        taken = {step.name: step.place for step in reversed(steps) if step.kind == "action"}
+        self._custom = self._custom_actions(taken)
+        self.action_names = Names(
+            [*domain.forms, *sorted(self.responses), *self._custom, DEACTIVATE],
+            reserved=(*GENERATED_ACTIONS, *_NOTICES, *keyword.kwlist, "Call"),
+        )
+        self.calls = {self.action_names(name): place for name, place in self._custom.items()}
+        self.forms = {
+            self.action_names(name): tuple(map(self.slot_names, form.slots))
+            for name, form in domain.forms.items()
+        }
+
+    def intent(self, name: str) -> str | None:
+        return self.intent_names.given.get(name.partition("/")[0])
+
+    def slot(self, name: str) -> Slot | None:
+        """None for a slot that only custom actions set."""
+        return self.slots.get(self.slot_names.given.get(name, ""))
+
+    def action(self, step: Step) -> str | None:
+        """None, with a note, for one that has no counterpart."""
+        name = step.name if step.name in self._custom else step.name.partition("/")[0]
+        if name == TWO_STAGES:
+            self.notes.at(step.place, f"`{name}` becomes one stage: `{FALLBACK}`")
+        if name in (TWO_STAGES, "action_default_fallback") and name not in self._custom:
+            name = FALLBACK
+        if name not in self.action_names.given and name != "action_listen":
+            why = "has no counterpart" if name in _BUILT_IN else "is not in the domain"
+            self.notes.at(step.place, f"`{name}` {why}, so this step is left out")
+        return self.action_names.given.get(name)
+
+    def acts(self, intent: str, entities: Iterable[Entity]) -> list[LabelledAct]:
+        """What a message with a known intent does: its own act, then the values that it gives."""
+        base, name = intent.partition("/")[0], self.intent_names(intent.partition("/")[0])
+        acts = []
+        for entity in entities:
+            target = self.slot_for(base, entity.name)
+            slot = self.slot(target or entity.name)
+            # A value that fills no slot is what `deny` has always been about.
+            if slot and (target or name == "deny"):
+                value, span = self.fit(slot, entity.value), entity.span or (None, None)
+                acts.append(LabelledAct("inform" if target else name, slot.name, value, *span))
+        implied = {self.slot_names(slot): value for slot, value in self._implied[base].items()}
+        if base in self._topics:
+            slot_name, first = self._topics[base]
+            implied[slot_name] = first if intent == base else intent
+        given = {act.slot for act in acts}
+        acts += [
+            LabelledAct("inform", slot_name, self.fit(self.slots[slot_name], value))
+            for slot_name, value in implied.items()
+            if slot_name not in given
+        ]
+        return acts if any(act.intent == name for act in acts) else [LabelledAct(name), *acts]
+
+    def fit(self, slot: Slot, value: Value | None) -> Value:
+        """A value as the slot stores it, or a stand-in where there is none that it can take."""
+        if isinstance(value, str) and slot.type != "verbatim":
+            value = self._meaning(value)
+        stored = None if value is None else coerce(value, slot.type)
+        if slot.choices:
+            same = (choice for choice in slot.choices if fold(str(choice)) == fold(str(stored)))
+            return next(same, slot.choices[0])
+        return _SAMPLES.get(slot.type, "something") if stored is None else stored
+
+    def carried(self, intent: str) -> list[str]:
+        """The slots that one of our intents is known to give."""
+        originals = (old for old, new in self.intent_names.given.items() if new == intent)
+        names = {self.slot_names(slot) for old in originals for slot in self._carried[old]}
+        return [name for name in self.slots if name in names]
+
+    def topic(self, response: str) -> tuple[str, str] | None:
+        """The slot and value that pick the response `utter_faq/hours`."""
+        intent = response.removeprefix("utter_")
+        topic = self._topics.get(intent.partition("/")[0])
+        return (topic[0], intent) if topic else None
+
+    def _meaning(self, words: str) -> str:
+        return self._nlu.synonyms.get(fold(words), (words, words))[1]
+
+    def _survey(self, said: Iterable[tuple[str, Iterable[Entity]]]) -> None:
+        for intent, entities in said:
+            base = intent.partition("/")[0]
+            for entity in entities:
+                if slot := self.slot_for(base, entity.name):
+                    self._carried[base].add(slot)
+                    self._values[slot] += [] if entity.value is None else [entity.value]
+                    self._marked.update([slot] if entity.span else [])
+        for slot, declared in self.domain.slots.items():
+            for mapping in slots.set_by_intent(declared, slot in self._required):
+                for intent in mapping.intents:
+                    assert mapping.value is not None
+                    self._implied[intent][slot] = mapping.value
+                    self._carried[intent].add(slot)
+                    self._values[slot].append(mapping.value)
+
+    def _given_slots(self) -> list[str]:
+        given = (
+            name
+            for name, slot in self.domain.slots.items()
+            if name in self._required or any(m.kind.startswith("from_") for m in slot.mappings)
+        )
+        return list(dict.fromkeys([*given, *sorted(self._values)]))
+
+    def _slot(self, name: str) -> Slot:
+        declared = self.domain.slots.get(name) or DomainSlot(Place("", 0))
+        asked, new = name in self._required, self.slot_names(name)
+        kind = slots.slot_type(declared, asked, name in self._marked)
+        slots.note_losses(name, declared, kind, asked, self.notes)
+        mentioned = [self._meaning(str(value)) for value in self._values.get(name, ())]
+        choices = slots.choices(declared, mentioned) if kind == "text" else ()
+        slot = Slot(new, kind, choices=tuple(dict.fromkeys(self._meaning(str(c)) for c in choices)))
+        if declared.initial is None or coerce(declared.initial, kind) is None:
+            return slot
+        return Slot(new, kind, choices=slot.choices, default=self.fit(slot, declared.initial))
+
+    def _add_topics(self, intents: Iterable[str]) -> dict[str, tuple[str, str]]:
+        """A retrieval intent is one intent here, with a slot that says which answer is wanted."""
+        topics = {}
+        for intent in sorted({intent for intent in intents if "/" in intent}):
+            if (base := intent.partition("/")[0]) not in topics:
+                name = self.slot_names(f"{base}/topic")
+                self.slots[name], topics[base] = Slot(name), (name, intent)
+                self._carried[base].add(f"{base}/topic")
+        return topics
+
+    def _name_intents(self, intents: Iterable[str]) -> Names:
+        bases = dict.fromkeys(intent.partition("/")[0] for intent in intents)
+        # Whatever gives a slot its value is an `inform` here.
+        special = {"nlu_fallback": NULL} | ({"inform": "inform"} if self.slots else {})
+        if "deny" in bases and "negate" not in bases:
+            special["deny"] = "negate"
+        # Here these two ask about a slot, and never give it a value.
+        reserved = [name for name in ("request", "confirm") if self._carried[name]]
+        names = Names([b for b in bases if b not in special], [*reserved, *special.values()])
+        for original, name in special.items():
+            names.assign(original, name)
+        return names
+
+    def _custom_actions(self, taken: dict[str, Place]) -> dict[str, Place]:
+        """Those that stories take, or could. Rasa itself runs the others, at fixed moments."""
+        custom = {}
+        for name, place in (taken | self.domain.actions).items():
+            is_built_in = name in (*_BUILT_IN, DEACTIVATE, TWO_STAGES, "action_default_fallback")
+            is_hook = is_built_in or name.startswith(
+                ("validate_", "action_ask_", "action_validate")
+            )
+            if name in self.responses or name in self.domain.forms or name.startswith("utter_"):
+                continue
+            if name in self.domain.actions and is_hook and name not in taken:
+                hint = "; raise `Refused` in the form's call" if "validate_" in name else ""
+                self.notes.at(place, f"nothing here runs `{name}`{hint}")
+            elif name in self.domain.actions or not is_built_in:
+                custom[name] = place
+        return dict(sorted(custom.items()))
