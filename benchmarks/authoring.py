@@ -1,4 +1,4 @@
-"""How long `budwood check` and the language server take, in CPU seconds: the median of five runs."""
+"""The CPU seconds that `budwood check` and the language server take: medians of five runs."""
 
 import resource
 import subprocess

@@ -31,7 +31,7 @@ def define_actions(
                 message = f"`{name}` is a generated action: it can be reworded, but has no `{word}`"
                 hint = "declare an action with a name of its own"
                 report.add("generated-action", traits[0].span, message, hint)
-    _define_cancels(own, scope, report)
+    _check_cancels(own, scope, report)
     placeholders = _define_replies(files, scope, report)
     _define_sequences(own, scope, report)
     for name, each in own.items():
@@ -87,6 +87,8 @@ def _declared(declared: Declared, scope: Scope, report: Report) -> Iterator[Acti
         returns=declared.texts("returns"),
         ends="ends" in traits,
         was=declared.former_names,
+        cancels=declared.texts("cancels"),
+        waits="waits" in traits,
     )
     if "confirms" in traits and name in scope.slots:
         message = f"`confirm({name})` would be both this action's read-back and a slot's"
@@ -119,29 +121,36 @@ def _define_sequences(actions: Mapping[str, Declared], scope: Scope, report: Rep
         message = f"a sequence cannot hold itself: {' → '.join(loop)}"
         report.add("sequence-cycle", actions[loop[0]].name.span, message, "remove one of the steps")
         return
-    # A sequence that is more than its steps stays whole.
-    plain = {name for name in steps if actions[name].traits.keys() <= {"does", "ends", "was"}}
     for name in filter(steps.__contains__, order):
-        flat: list[str] = []
-        ends = scope.actions[name].ends
-        for key in steps[name]:
-            flat += scope.actions[key].does if key in plain else [key]
-            ends |= key in plain and scope.actions[key].ends
-        does_keys = tuple(dict.fromkeys(flat))
-        scope.actions[name] = replace(scope.actions[name], does=does_keys, ends=ends)
+        sequence = scope.actions[name]
+        scope.actions[name] = _flattened(sequence, [scope.actions[key] for key in steps[name]])
 
 
-def _define_cancels(actions: Mapping[str, Declared], scope: Scope, report: Report) -> None:
-    for name, declared in actions.items():
+def _flattened(sequence: ActionSpec, steps: Sequence[ActionSpec]) -> ActionSpec:
+    """Replace inner sequences by their steps, and take over what else they do.
+
+    A task's steps wait until it is done, so neither it nor a sequence within it is opened up.
+    """
+    inner = [step for step in steps if step.does and not (step.is_task or sequence.is_task)]
+    keys = (key for step in steps for key in (step.does if step in inner else [step.key]))
+    merged = [sequence, *inner]
+    return replace(
+        sequence,
+        does=tuple(dict.fromkeys(keys)),
+        ends=any(each.ends for each in merged),
+        waits=any(each.waits for each in merged),
+        cancels=tuple(dict.fromkeys(name for each in merged for name in each.cancels)),
+        choices=next((each.choices for each in merged if each.choices), ()),
+    )
+
+
+def _check_cancels(actions: Mapping[str, Declared], scope: Scope, report: Report) -> None:
+    for declared in actions.values():
         for other in declared.names("cancels"):
             with report.catching():
                 if not scope.action(Term(other)).is_task:
                     message = f"`{other.text}` is never pending, since it needs and calls nothing"
                     report.add("contradiction", other.span, message, "name another action")
-        if "cancels" in declared.traits:
-            scope.actions[name] = replace(scope.actions[name], cancels=declared.texts("cancels"))
-        if "waits" in declared.traits:
-            scope.actions[name] = replace(scope.actions[name], waits=True)
 
 
 def _define_replies(files: Files, scope: Scope, report: Report) -> list[Name]:

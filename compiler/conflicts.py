@@ -7,7 +7,7 @@ from itertools import combinations, product
 
 from budwood.compiler.conditions import spell_fact
 from budwood.compiler.logic import Box, Space, Variable, variable_of
-from budwood.compiler.program import ActionSpec, Fact, Rule
+from budwood.compiler.program import ActionSpec, Fact, Rule, all_steps
 from budwood.compiler.rivals import Alternative, shares_act, union
 
 
@@ -23,7 +23,7 @@ class BotTurns:
         self._sociable: set[str] = set()  # anything may follow these
         turns = {(rule.then, rule.continues) for rule in rules}
         for keys, continues in turns | {((key,), False) for key in actions}:
-            parts = {part for key in keys for part in (key, *actions[key].does)}
+            parts = {step.key for key in keys for step in all_steps(actions[key], actions)}
             for part in parts:
                 others = (actions[other].name for other in parts if other != part)
                 self._partners[actions[part].name].update(others)

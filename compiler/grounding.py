@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from budwood.compiler.conditions import fact_of, leaves, normal_form, spell_condition, suits
-from budwood.compiler.program import ActionSpec, Rule, Slot, action_key
+from budwood.compiler.program import ActionSpec, Rule, Slot, action_key, all_steps
 from budwood.compiler.report import Report
 from budwood.compiler.scope import SLOT_ACTIONS, Scope
 from budwood.compiler.sources import MAX_RULES, Files
@@ -149,7 +149,7 @@ class _Statement:
         if self._rule.force == "never":
             return scope.actions_named(term)
         action = scope.action(term)
-        steps = [action, *(scope.actions[key] for key in action.does)]
+        steps = all_steps(action, scope.actions)
         if self._rule.force == "advise" and any(s.declared and (s.calls or s.ends) for s in steps):
             message = f"`{action.name}` calls or ends, so only a binding rule may start it"
             raise Fault("unsafe-advice", term.name.span, message, "write `if ... then ...`")

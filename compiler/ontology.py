@@ -59,11 +59,9 @@ def define_slots(
             called=tuple(dict.fromkeys(called or spaced)),
             was=declared.former_names,
             given=informable or not requestable or name in collected,
+            kept="kept" in declared.traits,
+            unless=declared.texts("unless"),
         )
-        if "kept" in declared.traits:
-            slot = replace(slot, kept=True)
-        if "unless" in declared.traits:
-            slot = replace(slot, unless=declared.texts("unless"))
         choices: dict[str, Value] = {}
         for constant in declared.values("one of"):
             with report.catching():

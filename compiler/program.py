@@ -4,6 +4,7 @@ A Program is stored in every model, so its fields are a file format. Includes, r
 have been applied, and every name in it is declared.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -92,7 +93,7 @@ class ActionSpec:
     slot: str | None = None
     declared: bool = False  # False for the generated ones, even where the author worded them
     replies: tuple[Template, ...] = ()  # the author's; with none, `Program.wording` speaks
-    does: tuple[str, ...] = ()  # keys, flattened: none of them has a `does` of its own
+    does: tuple[str, ...] = ()  # keys; flattened, except into and out of a task
     needs: tuple[str, ...] = ()
     accepts: tuple[str, ...] = ()
     confirms: bool = False
@@ -117,6 +118,18 @@ class ActionSpec:
 
 def action_key(name: str, slot: str | None) -> str:
     return name if slot is None else f"{name}({slot})"
+
+
+def all_steps(action: ActionSpec, actions: Mapping[str, ActionSpec]) -> list[ActionSpec]:
+    """An action and all that it may lead to through `does`, at any depth."""
+    found = {action.key: action}
+    waiting = list(action.does)
+    while waiting:
+        step = actions[waiting.pop()]
+        if step.key not in found:
+            found[step.key] = step
+            waiting += step.does
+    return list(found.values())
 
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
@@ -144,7 +157,7 @@ class Fact:
     negated: bool = False
 
 
-# Disjunctive normal form: it holds if all the facts of any one conjunction do. `((),)` always holds.
+# Disjunctive normal form: it holds if all the facts of any conjunction do. `((),)` always holds.
 Condition = tuple[tuple[Fact, ...], ...]
 
 

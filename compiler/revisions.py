@@ -23,6 +23,7 @@ def revise(files: Files, report: Report) -> None:
         if drops := [s.name for s in file.statements if isinstance(s, syntax.Drop)]:
             _drop(drops, file, earlier, report)
         if renames := dict(_renames(file, report)):
+            _warn_of_misspelt_renames(file, earlier, report)
             _rename(earlier, renames)
 
 
@@ -44,12 +45,26 @@ def _declared(files: Sequence[File]) -> dict[Symbol, Name]:
 def _renames(file: File, report: Report) -> Iterator[tuple[Symbol, str]]:
     for declaration in _declarations([file]):
         new = declaration.name
-        for old in (trait.names[0] for trait in declaration.traits if trait.word == "was"):
+        for old in declaration.former_names:
             if new.role == "action" and old.text in GENERATED_ACTIONS:
                 message = f"`{old.text}` is a generated action, and keeps its name"
                 report.add("generated-action", old.span, message, "remove the `was`")
             else:
                 yield (new.role, old.text), new.text
+
+
+def _warn_of_misspelt_renames(file: File, earlier: Sequence[File], report: Report) -> None:
+    """A former name may be known only to a model. One that is nearly an included name is a slip."""
+    included, own = _declared(earlier), _declared([file])
+    for declaration in _declarations([file]):
+        role = declaration.name.role
+        for old in declaration.former_names:
+            if (role, old.text) in included or (role, declaration.name.text) in included:
+                break
+            others = (text for kind, text in included if kind == role and (role, text) not in own)
+            if near := nearest(old.text, others):
+                message = f"no included {role} is named `{old.text}`, so none is renamed"
+                report.add("nothing-renamed", old.span, message, fix=near)
 
 
 def _rename(files: Sequence[File], renames: dict[Symbol, str]) -> None:

@@ -17,7 +17,7 @@ ErrorCode = Literal[
 ]  # fmt: skip
 WarningCode = Literal[
     "dropped", "nothing-to-drop", "missing-intent", "no-table", "silent-action", "unheard-slot",
-    "never-wins",
+    "nothing-renamed", "never-wins",
 ]  # fmt: skip
 Code = ErrorCode | WarningCode
 

@@ -132,6 +132,10 @@ class Declaration(NamedTuple):
     def name(self) -> Name:
         return self.heading.name
 
+    @property
+    def former_names(self) -> list[Name]:
+        return [trait.names[0] for trait in self.traits if trait.word == "was"]
+
 
 class Rule(NamedTuple):
     force: Literal["never", "if", "advise"]

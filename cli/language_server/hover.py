@@ -51,6 +51,8 @@ def _summary(symbol: Symbol, scope: Scope) -> Iterator[str]:
                 "one of": [quote(choice) for choice in slot.choices],
                 "default": [] if slot.default is None else [quote(slot.default)],
                 "called": [quote(words) for words in slot.called],
+                "kept": slot.kept,
+                "unless": [*slot.unless],
                 "was": [*slot.was[-1:]],
             },
         )
@@ -66,6 +68,8 @@ def _summary(symbol: Symbol, scope: Scope) -> Iterator[str]:
                 "calls": [action.calls] if action.calls else [],
                 "returns": [*action.returns],
                 "does": [*action.does],
+                "cancels": [*action.cancels],
+                "waits": action.waits,
                 "ends": action.ends,
             },
         )

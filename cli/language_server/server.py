@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -112,9 +113,12 @@ class Server(LanguageServer):
         )
 
     def publish_soon(self) -> None:
+        self.cancel_publishing()
+        self._waiting = asyncio.get_running_loop().call_later(_PAUSE, self._publish)
+
+    def cancel_publishing(self) -> None:
         if self._waiting:
             self._waiting.cancel()
-        self._waiting = asyncio.get_running_loop().call_later(_PAUSE, self._publish)
 
     def _publish(self) -> None:
         # Collecting garbage would take a third of the time. It can wait until the editor is told.
@@ -139,13 +143,26 @@ server = Server()
 def serve() -> None:
     keywords()  # builds the parser, so that the first edit does not wait for it
     gc.freeze()
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
     server.start_io()
+
+
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    """The editor shows a refusal to the user. It needs no traceback in the log."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
 @server.feature(lsp.INITIALIZED)
 def initialized(_: lsp.InitializedParams) -> None:
     folders = [*server.workspace.folders, server.workspace.root_uri]
     server.project.folders = [server.path(uri) for uri in folders if uri]
+
+
+@server.feature(lsp.EXIT)
+@server.feature(lsp.SHUTDOWN)
+def leaving(*_: object) -> None:
+    # Once its output is closed, pygls reports each failure to write by writing, without end.
+    server.cancel_publishing()
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)

@@ -15,7 +15,7 @@ from budwood.dsl.diagnostics import Fault, Source, Span
 from budwood.dsl.errors import BudwoodError
 from budwood.dsl.lexer import RESERVED, Token, is_word
 from budwood.dsl.parser import Tree
-from budwood.dsl.syntax import VARIABLE, Declaration, Include, Name, names_in
+from budwood.dsl.syntax import VARIABLE, Declaration, Include, names_in
 
 _ROLES = ("slot", "intent", "action")
 _BUILT_IN = {"intent": (*STANDARD_INTENTS, NULL), "action": GENERATED_ACTIONS}
@@ -52,7 +52,7 @@ class Symbols:
             for tree in trees
             for each in tree.statements
             if isinstance(each, Declaration)
-            for old in _former_names(each)
+            for old in each.former_names
         ]
 
     def at(self, cursor: Cursor) -> Mention | None:
@@ -159,15 +159,11 @@ def _declarations(tree: Tree) -> Iterator[Mention]:
             yield Mention((first.text, rest[0].text), rest[0].span)
 
 
-def _former_names(declaration: Declaration) -> list[Name]:
-    return [trait.names[0] for trait in declaration.traits if trait.word == "was"]
-
-
 def _end_of_heading(tree: Tree, name: Span) -> Span:
     """What a new `was` follows: the last one, or else the name and its brackets."""
     for each in tree.statements:
-        if isinstance(each, Declaration) and each.name.span == name and _former_names(each):
-            return _former_names(each)[-1].span
+        if isinstance(each, Declaration) and each.name.span == name and each.former_names:
+            return each.former_names[-1].span
     tokens: list[Token] = next(
         tokens for tokens in (*tree.parsed, *tree.broken) if any(t.span == name for t in tokens)
     )

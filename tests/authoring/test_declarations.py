@@ -66,9 +66,19 @@ def test_a_fault_in_the_table_names_its_line(folder):
 
 
 def test_sequences_are_flattened(folder):
-    program = folder.compile("action outer does inner, b, a\naction inner does hello, a ends")
+    program = folder.compile("action outer does inner, b, a\naction inner does hello, a ends waits")
     assert program.actions["outer"].does == ("hello", "a", "b")
     assert program.actions["outer"].ends
+    assert program.actions["outer"].waits
+
+
+def test_a_call_is_out_of_the_teachers_reach_however_deep_it_lies(folder):
+    assert folder.faults("""
+        action send calls send
+        action form needs people does send
+        action start does hello, form
+        advise start
+    """) == [("unsafe-advice", "start")]
 
 
 def test_an_including_file_has_the_last_word(folder):
