@@ -1,12 +1,14 @@
 """Policies to compare a learned one with: good rules, rules that never confirm, and chance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.simulation.dialogue import Dialogue
 from budwood.runtime.simulation.runner import Policy
+from budwood.runtime.simulation.strategy import Adviser
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class GoodRules:
 
     slots: Sequence[str]  # those to search by, in the order in which to ask for them
     confirm_below: float = 0.7
+    rival_above: float = 1.0  # confirm a value that was heard, but not in the best hypothesis
     ask_above: int = 4  # matches
     most_questions: int = 2
     sure_goodbye: float = 0.9
@@ -25,7 +28,7 @@ class GoodRules:
     def choose(self, state: State, turn: Turn) -> str | None:
         return next((action for action in self.ideas(state, turn) if action in turn.allowed), None)
 
-    def ideas(self, state: State, turn: Turn):
+    def ideas(self, state: State, turn: Turn) -> Iterator[str]:
         heard, earlier = turn.heard, state.earlier
         searches = not heard.isdisjoint(("user.inform", "user.deny", "user.reqalts"))
         if turn.fits or not searches:
@@ -38,7 +41,8 @@ class GoodRules:
             yield "repeat"
         for slot, belief in state.beliefs.items():
             is_live = slot in state.known or f"user.inform.{slot}" in heard
-            if is_live and belief[0][1] < self.confirm_below:
+            is_rival = belief[0][1] > self.rival_above and not state.question
+            if (is_live or is_rival) and belief[0][1] < self.confirm_below:
                 yield f"confirm({slot})"
         unknown = [slot for slot in self.slots if slot not in state.known]
         doubted = state.question.slot if state.question else None
@@ -59,3 +63,8 @@ class GoodRules:
 def random_policy(seed: int, *, without: frozenset[str] = frozenset()) -> Policy:
     rng = Random(seed)
     return lambda dialogues: [rng.choice(sorted(d.turn.allowed - without)) for d in dialogues]
+
+
+def advised(program: Program) -> Policy:
+    adviser = Adviser(program)
+    return lambda dialogues: [(r := adviser(d.state, d.turn)) and r.then[0] for d in dialogues]

@@ -8,12 +8,13 @@ import numpy as np
 
 from budwood.compiler.bot import Bot
 from budwood.dsl.errors import BudwoodError
-from budwood.runtime.learning.advised import imitate_advice
+from budwood.runtime.learning.advised import breadth, imitate_advice
 from budwood.runtime.learning.policy_gradient import reinforce
 from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.reinforcement import improve
 from budwood.runtime.learning.student import Student, fresh_network, one_thread
 from budwood.runtime.learning.teacher import Teacher
+from budwood.runtime.model.encoding import Encoding
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
 from budwood.runtime.simulation.dialogue import Dialogue
@@ -32,6 +33,7 @@ _PROFILES = (ORDINARY, ORDINARY, TERSE, CHATTY)
 _REWARDS = replace(PYDIAL, success=50.0)
 _DEMONSTRATIONS = 300
 _DIALOGUES_A_SLOT, _MOST_DIALOGUES = 1_536, 15_360
+_DIALOGUES_AFFORDABLE = 6_000_000  # divided by the network's breadth
 _PAPERS_DIALOGUES = 6_400
 _PAPERS_NOISES = tuple(map(Noise, (0.0, 0.05, 0.1, 0.2)))
 # Evaluation counts its dialogues from 0, so it never meets one that was trained on.
@@ -91,7 +93,8 @@ def _coach(
         return [teacher.lesson(each.state, each.turn).latitude for each in waiting]
 
     rng = np.random.default_rng([seed, 1])
-    seeds = training_seeds(seed, dialogues or _enough(simulator))
+    dialogues = dialogues or _DEMONSTRATIONS + _worth_waiting_for(simulator, student.encoding)
+    seeds = training_seeds(seed, dialogues)
     shown, rest, played = seeds[:_DEMONSTRATIONS], seeds[_DEMONSTRATIONS:], 0
     with one_thread():
         lessons = imitate_advice(student, simulator, teacher, shown, rng, progress)
@@ -100,9 +103,11 @@ def _coach(
     return Practised(student.network(), len(shown) + played)
 
 
-def _enough(simulator: Simulator) -> int:
-    """The most dialogues that it is worth waiting for."""
-    return _DEMONSTRATIONS + min(_DIALOGUES_A_SLOT * len(simulator.world.searched), _MOST_DIALOGUES)
+def _worth_waiting_for(simulator: Simulator, encoding: Encoding) -> int:
+    """How many dialogues to reinforce in. None, for a bot too large to afford enough."""
+    most = min(_MOST_DIALOGUES, _DIALOGUES_AFFORDABLE // breadth(encoding))
+    wanted = _DIALOGUES_A_SLOT * len(simulator.world.searched)
+    return min(wanted, most) if most >= 2 * _DIALOGUES_A_SLOT else 0
 
 
 def varied_users(bot: Bot | Model) -> Simulator:
