@@ -160,7 +160,7 @@ def _spelt_out(keys: Iterable[str], program: Program, also_asked: list[str]) -> 
     """Actions as a reply lists them. A sequence with no words of its own is only its parts."""
     for key in keys:
         action = program.actions.get(key)
-        if action is None or not action.does or action.replies or action.is_task:
+        if action is None or not action.does or action.replies or action.replies_if or action.calls:
             yield key
         if action is not None:
             yield from _spelt_out(action.does, program, also_asked)

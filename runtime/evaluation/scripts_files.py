@@ -1,4 +1,4 @@
-"""`test` blocks in files: read against a trained model, and written from a conversation."""
+"""Reading the `test` blocks of .dm files against a trained model."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,10 +12,7 @@ from budwood.compiler.scope import Scope
 from budwood.compiler.scripts import compile_tests
 from budwood.compiler.sources import Files, load_tree
 from budwood.dsl.diagnostics import CompileError
-from budwood.dsl.errors import InputError
-from budwood.dsl.strings import quote_string
-from budwood.runtime.dialogue.reply import Reply
-from budwood.runtime.model.files import StrPath, write_whole
+from budwood.runtime.model.files import StrPath
 
 
 def read_scripts(paths: Sequence[StrPath], program: Program) -> list[Script]:
@@ -53,27 +50,3 @@ def _in_folder(script: Script, folder: Path) -> Script:
 
     steps = tuple(replace(step, place=moved(step.place)) for step in script.steps)
     return Script(script.title, moved(script.place), steps)
-
-
-def write_script(title: str, replies: Sequence[Reply]) -> str:
-    """A `test` block which asserts that the bot takes these actions again."""
-    lines = [f"test {quote_string(title)}"]
-    for reply in replies:
-        if reply.said is not None:
-            lines.append(f"user {quote_string(reply.said)}")
-        elif reply.heard:
-            lines.append(f"user {', '.join(map(str, reply.heard[0].acts))}")
-        if reply.actions:
-            lines.append(f"system {', '.join(map(str, reply.actions))}")
-    return "\n    ".join(lines) + "\n"
-
-
-def append_script(path: Path, block: str) -> None:
-    """Add a block to the end of a .dm file, which need not exist."""
-    if path.suffix != ".dm":
-        raise InputError(path, "tests are saved in a .dm file")
-    before = path.read_bytes() if path.exists() else b""
-    newline = "\r\n" if b"\r\n" in before else "\n"
-    gap = "" if not before else "\n" if before.endswith(b"\n") else "\n\n"
-    with write_whole(path) as file:
-        file.write(before + (gap + block).replace("\n", newline).encode())
