@@ -29,6 +29,10 @@ class Actions:
         self._shown = {name for action in responses for name in responses.placeholders(action)}
         for turn in turns:
             self._study(turn)
+        # Rasa's actions see every slot. One that nothing else uses is there for some call.
+        used = self._shown.union(*self.accepts.values(), *ontology.forms.values())
+        for call in ontology.calls:
+            self.accepts[call] |= {ontology.slot_names(s) for s in ontology.domain.slots} - used
         for action in (*ontology.forms, ontology.action_names(DEACTIVATE)):
             self.cancels[action] = ontology.forms.keys() - {action}
         resumed = {turn.actions[-1] for turn in turns if turn.actions and turn.question}

@@ -49,7 +49,9 @@ def work_out(ontology: Ontology, nlu: Nlu, rules: Paths, stories: Paths, notes: 
     actions.note_gaps(notes)
 
     stated = [rule for story, each in ruled for rule in rules_of(story, each, reader, notes)]
-    stated = sorted([*stated, *filling_rules(ontology, nlu)], key=_strength, reverse=True)
+    openers = {turn.intent for turn in turns if not (turn.before or turn.pending)}
+    stated += filling_rules(ontology, nlu, openers)
+    stated.sort(key=_strength, reverse=True)
     bound = {*ontology.calls, *ontology.forms, *(a for a, them in actions.cancels.items() if them)}
     binding, left = induce(stated, cases_of(told, reader, bound), notes)
     binding += _usual_rules(ontology, binding, left)

@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
 
 from budwood.dsl.values import quote
 from budwood.runtime.importers.folder import Notes
@@ -47,38 +46,26 @@ def _joined(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[D
             yield Dialogue("joined", [turn for part in parts for turn in part.turns[1:]], False)
 
 
-@dataclass
-class Tests:
-    blocks: list[str]
-    turns_left_out: int = 0
+def tests_of(
+    dialogues: Sequence[Dialogue], forms: Collection[str], notes: Notes
+) -> tuple[list[str], int]:
+    """The `test` blocks, and how many of the bot's turns are not in them.
 
-
-def tests_of(dialogues: Sequence[Dialogue], forms: Collection[str], notes: Notes) -> Tests:
-    tests = Tests([])
+    A test cannot say what a call returns, so it ends with the turn in which that starts to matter.
+    """
+    blocks, left_out = [], 0
     for dialogue in dialogues:
         opening, *turns = dialogue.turns
+        end = next((at + 1 for at, turn in enumerate(turns) if turn.is_steered), len(turns))
         if opening.said(forms):
+            end = 0
             notes.at(opening.place, "a test starts with the user, so this one is left out")
-        kept = [] if opening.said(forms) else list(_until_steered(turns, notes))
-        checks = sum(bool(turn.said(forms)) for turn in kept if turn.steered_after is None)
-        tests.turns_left_out += sum(bool(turn.said(forms)) for turn in turns) - checks
-        if lines := [line for turn in kept for line in _test_lines(turn, forms)]:
-            tests.blocks.append("\n    ".join([f"test {quote(dialogue.title)}", *lines]) + "\n")
-    return tests
-
-
-def _until_steered(turns: Sequence[Turn], notes: Notes) -> Iterator[Turn]:
-    """A test cannot say what a call returns, so it ends where that decides what comes next."""
-    for turn in turns:
-        if turn.steered_after is None:
-            yield turn
-            continue
-        is_whole = turn.steered_after == len(turn.actions) + len(turn.submission)
-        if is_whole:
-            yield replace(turn, steered_after=None)
-        if not is_whole or turn is not turns[-1]:
-            notes.at(turn.place, "the test ends here, where a custom action sets a slot")
-        return
+        elif end < len(turns):
+            notes.at(turns[end].place, "a custom action has set a slot, so the test ends before this")
+        left_out += sum(bool(turn.said(forms)) for turn in turns[end:])
+        if lines := [line for turn in turns[:end] for line in _test_lines(turn, forms)]:
+            blocks.append("\n    ".join([f"test {quote(dialogue.title)}", *lines]) + "\n")
+    return blocks, left_out
 
 
 def _test_lines(turn: Turn, forms: Collection[str]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from itertools import combinations, product
 
 from budwood.compiler.program import NULL, STANDARD_INTENTS, Fact, Place
 from budwood.runtime.importers.folder import Notes
-from budwood.runtime.importers.rasa.rules import FILLING, Rule, outcome, system_fact
+from budwood.runtime.importers.rasa.rules import FILLING, Rule, outcome, system_fact, widenings
 from budwood.runtime.importers.rasa.turns import Dialogue, Reader, Turn
 
 Outcome = tuple[str, ...]
@@ -99,7 +99,7 @@ class _Learner:
 
     def refine(self, cases: list[Case], facts: tuple[Fact, ...], usual: Outcome) -> None:
         """Add exceptions for the cases that the usual answer does not serve."""
-        while found := _best_exception(cases, usual, is_bare=len(facts) == 1):
+        while found := _best_exception(cases, usual):
             extra, answer = found
             self._branch([c for c in cases if c.meets(extra)], (*facts, *extra), answer)
             cases = [case for case in cases if not case.meets(extra)]
@@ -120,7 +120,7 @@ class _Learner:
 
 
 def _best_exception(
-    cases: Sequence[Case], usual: Outcome, *, is_bare: bool
+    cases: Sequence[Case], usual: Outcome
 ) -> tuple[tuple[Fact, ...], Outcome] | None:
     """The condition and answer that mend the most cases. Sets of cases are ints."""
     wrong = [case for case in cases if not case.is_served_by(usual)]
@@ -144,9 +144,12 @@ def _best_exception(
         spoilt = (met & served & ~wants[answer]).bit_count()
         return (met & wants[answer] & ~served).bit_count() - spoilt, -spoilt
 
-    needs_question = is_bare and usual == _NETWORK and _ANSWER.fullmatch(wrong[0].intent)
     for proposals in _proposals(wrong, past):
-        fitting = (p for p in proposals if not needs_question or _is_anchored(p[0]))
+        fitting = (
+            (extra, case.outcome)
+            for extra, case in proposals
+            if usual != _NETWORK or _may_overrule_network(extra, case)
+        )
         best = max(dict.fromkeys(fitting), key=worth, default=None)
         if best and worth(best)[0] > 0:
             return best
@@ -155,30 +158,27 @@ def _best_exception(
 
 def _proposals(
     wrong: Sequence[Case], past: Sequence[Fact]
-) -> Iterator[Iterable[tuple[tuple[Fact, ...], Outcome]]]:
+) -> Iterator[Iterable[tuple[tuple[Fact, ...], Case]]]:
     """In rounds: what happened long ago is looked at only when the present does not explain."""
     distinct = list({(case.clues, case.outcome): case for case in wrong}.values())
-    singles = [((clue,), case.outcome) for case in distinct for clue in case.clues]
-    yield [*singles, *((two, c.outcome) for c in distinct for two in combinations(c.clues, 2))]
-    yield (((fact,), case.outcome) for fact, case in product(past, distinct))
-    yield (((*clue, fact), answer) for (clue, answer), fact in product(singles, past))
+    singles = [((clue,), case) for case in distinct for clue in case.clues]
+    yield [*singles, *((two, case) for case in distinct for two in combinations(case.clues, 2))]
+    yield (((fact,), case) for fact, case in product(past, distinct))
+    yield (((*clue, fact), case) for (clue, case), fact in product(singles, past))
 
 
-def _is_anchored(facts: Iterable[Fact]) -> bool:
-    return any(fact.kind in ("system", "user", "pending") for fact in facts)
+def _may_overrule_network(facts: Sequence[Fact], case: Case) -> bool:
+    """A rule names the value that makes it needed, or the question that is being answered."""
+    if not case.is_bound:
+        return any(fact.kind == "value" for fact in facts)
+    is_anchored = any(fact.kind in ("system", "user", "pending") for fact in facts)
+    return is_anchored or not _ANSWER.fullmatch(case.intent)
 
 
 def _without_implied(facts: Sequence[Fact]) -> tuple[Fact, ...]:
-    """`user faq(product)` says `user faq` too, and `product = "x"` says `known(product)`."""
-    wider = {wide for fact in facts for wide in _widenings(fact)}
+    wider = {wide for fact in facts for wide in widenings(fact)}
     kept = [fact for fact in dict.fromkeys(facts) if fact not in wider]
     return tuple(sorted(kept, key=lambda fact: fact.kind != "user"))
-
-
-def _widenings(fact: Fact) -> list[Fact]:
-    if fact.kind == "value":
-        return [Fact("known", slot=fact.slot)]
-    return [Fact("user", fact.name)] if fact.kind == "user" and fact.slot else []
 
 
 def _cases(dialogue: Dialogue, reader: Reader, bound: Collection[str]) -> Iterator[Case]:
@@ -202,12 +202,12 @@ def _cases(dialogue: Dialogue, reader: Reader, bound: Collection[str]) -> Iterat
 def _clues(turn: Turn, reader: Reader) -> tuple[Fact, ...]:
     slots, given = reader.slot_facts(turn.known), {fact.slot for fact in turn.heeded}
     clues = [
-        *([Fact("pending", turn.pending)] if turn.pending else []),
         *(fact for fact in slots if fact.op and fact.slot in given),
         *(system_fact(key) for key in turn.before[-1:] if "(" not in key),
+        *([Fact("pending", turn.pending)] if turn.pending else []),
         *turn.heeded,
         *slots,
-        *(wide for fact in slots for wide in _widenings(fact)),
+        *(wide for fact in slots for wide in widenings(fact)),
     ]
     return tuple(dict.fromkeys(clues))
 

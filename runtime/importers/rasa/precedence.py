@@ -13,7 +13,7 @@ from budwood.compiler.conditions import MAX_CONJUNCTIONS, spell_fact
 from budwood.compiler.logic import Box, Space
 from budwood.compiler.program import Fact, Slot
 from budwood.runtime.importers.folder import Notes
-from budwood.runtime.importers.rasa.rules import Rule
+from budwood.runtime.importers.rasa.rules import Rule, implied
 
 
 @dataclass
@@ -67,17 +67,26 @@ class Precedence:
         settled: list[_Settled] = []
         for at, rule in enumerate(rules):
             new = _Settled(rule)
-            weaker = (_Settled(other) for other in rules[at + 1 :] if not other.is_optional)
-            if rule.is_optional and not any(self._clash(new, other, space) for other in weaker):
+            if self._is_needless(new, rules[at + 1 :], space):
                 continue
             if same := [old.rule for old in settled if set(old.rule.facts) == set(rule.facts)]:
                 if same[0].actions != rule.actions and not rule.is_open:
                     notes.at(rule.place, f"this contradicts {same[0].place}, and is left out")
                 continue
             while stronger := next((s for s in settled if self._must_yield(new, s, space)), None):
-                new.exclude(tuple(f for f in stronger.rule.facts if f not in rule.facts))
+                new.exclude(tuple(f for f in stronger.rule.facts if f not in implied(rule.facts)))
             settled += [new] if new.boxes(space) else []
         return settled
+
+    def _is_needless(self, new: _Settled, weaker: Sequence[Rule], space: Space) -> bool:
+        """Whether a broader rule would give the same answer in all of its turns."""
+        for rule in weaker:
+            if self._clash(new, _Settled(rule), space):
+                return False
+            if rule.actions == new.rule.actions and not rule.is_optional:
+                if set(rule.facts) <= implied(new.rule.facts):
+                    return True
+        return new.rule.is_optional
 
     def _must_yield(self, weak: _Settled, strong: _Settled, space: Space) -> bool:
         if not self._clash(weak, strong, space):

@@ -52,14 +52,14 @@ def _draft(sources: Sources, notes: Notes) -> Draft:
     behaviour = work_out(ontology, nlu, rules, stories, notes)
     intents, utterances = intents_and_utterances(nlu.examples, ontology, notes)
     read = [behaviour.reader.read(story.title, story.place, path) for story, path in test_stories]
-    tests = tests_of(read, ontology.forms, notes)
+    tests, left_out = tests_of(read, ontology.forms, notes)
 
     texts = {
         _INTENTS: (f"utterances {quote(UTTERANCES)}\n\n" if utterances else "")
         + "".join(f"{statement}\n\n" for statement in intents)
         + section("Synonyms", synonym_statements(nlu)),
         _REPLIES: "\n".join(behaviour.actions.replies()),
-        _TESTS: "\n".join(tests.blocks),
+        _TESTS: "\n".join(tests),
     }
     texts = {name: text for name, text in texts.items() if text}
     texts[BOT] = _bot(behaviour, list(texts), sources.language)
@@ -75,7 +75,7 @@ def _draft(sources: Sources, notes: Notes) -> Draft:
             "action": ontology.action_names.changed,
         },
         notes=notes,
-        counts={"test turns left out": tests.turns_left_out},
+        counts={"test turns left out": left_out},
     )
 
 

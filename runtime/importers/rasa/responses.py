@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from budwood.compiler.conditions import spell_fact
-from budwood.compiler.program import Fact, Template
+from budwood.compiler.program import Fact, Place, Template
 from budwood.dsl.values import fold, quote
 from budwood.runtime.importers.folder import Notes
 from budwood.runtime.importers.rasa.domain import Variant
@@ -15,6 +15,7 @@ from budwood.runtime.importers.statements import reply_string, trait, with_strin
 
 _MARK = re.compile(r"\{\{|\}\}|\{(?P<name>\w[\w.-]*)\}")
 _NO_VALUE = "…"
+_ONE_SET = "an action has one set of buttons, so these are left out"
 _SORRY = "Sorry, I did not understand that."
 
 Wording = dict[tuple[Fact, ...], list[Template]]  # variants, by their condition
@@ -25,6 +26,8 @@ class Responses:
         self._ontology, self._notes = ontology, notes
         self._wordings: defaultdict[str, Wording] = defaultdict(dict)
         self._buttons: dict[str, list[str]] = {}
+        self._offered: dict[str, list[str]] = {}  # by the heading that has them
+        self._places: dict[str, Place] = {}
         for response, variants in sorted(ontology.domain.responses.items()):
             self._add(response, variants)
         self._wordings.setdefault(ontology.action_names(FALLBACK), {(): [(_SORRY,)]})
@@ -46,7 +49,11 @@ class Responses:
         self, action: str, heading: str | None = None, traits: str = "", scope: Sequence[Fact] = ()
     ) -> Iterator[str]:
         """A response's wording, as that of the action `heading` if one is given."""
-        traits += trait("choices", map(quote, self._buttons.get(action, ())))
+        titles = self._buttons.get(action, [])
+        if titles and self._offered.setdefault(heading or action, titles) is titles:
+            traits += trait("choices", map(quote, titles))
+        elif titles and titles != self._offered[heading or action]:
+            self._notes.at(self._places[action], _ONE_SET)
         for facts, replies in sorted(
             self._wordings[action].items(), key=lambda pair: bool(pair[0])
         ):
@@ -73,9 +80,8 @@ class Responses:
                 wording.setdefault((*start, *facts), []).append(self._template(variant.text))
             titles = list(dict.fromkeys(title for title, _ in variant.buttons))
             if titles and (start or self._buttons.setdefault(action, titles) != titles):
-                self._notes.at(
-                    variant.place, "an action has one set of buttons, so these are left out"
-                )
+                self._notes.at(variant.place, _ONE_SET)
+            self._places.setdefault(action, variant.place)
         if not wording:
             wording[()] = [("",)]
 

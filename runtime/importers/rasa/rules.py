@@ -39,6 +39,17 @@ def system_fact(key: str) -> Fact:
     return Fact("system", name, slot or None)
 
 
+def widenings(fact: Fact) -> list[Fact]:
+    """`user faq(product)` says `user faq` too, and `product = "x"` says `known(product)`."""
+    if fact.kind == "value":
+        return [Fact("known", slot=fact.slot)]
+    return [Fact("user", fact.name)] if fact.kind == "user" and fact.slot else []
+
+
+def implied(facts: Collection[Fact]) -> set[Fact]:
+    return {*facts, *(wide for fact in facts for wide in widenings(fact))}
+
+
 def read_rule(story: Story, path: Path, reader: Reader, notes: Notes) -> Dialogue | None:
     """A rule as a dialogue that starts in its condition. None if that never holds here."""
     domain, steps = reader.ontology.domain, (*story.condition, *path)
@@ -74,8 +85,11 @@ def rules_of(story: Story, dialogue: Dialogue, reader: Reader, notes: Notes) -> 
         yield Rule(tuple(dict.fromkeys(facts)), outcome(turn), story.place, not story.waits)
 
 
-def filling_rules(ontology: Ontology, nlu: Nlu) -> Iterator[Rule]:
-    """In Rasa, a form hears a message before any rule does, and keeps it if it fills a slot."""
+def filling_rules(ontology: Ontology, nlu: Nlu, openers: Collection[str | None]) -> Iterator[Rule]:
+    """In Rasa, a form hears a message before any rule does, and keeps it if it fills a slot.
+
+    `openers` are the intents that start a story or rule, and so have a meaning of their own.
+    """
     for original, form in ontology.domain.forms.items():
         name = ontology.action_names(original)
         pending = Fact("pending", name)
@@ -84,13 +98,13 @@ def filling_rules(ontology: Ontology, nlu: Nlu) -> Iterator[Rule]:
             for flag in flags:
                 facts = Fact("user", answer), pending, Fact("system", "request", flag)
                 yield Rule(facts, (name,), form.place, is_open=True, is_optional=True)
-        fillers = _fillers(ontology, nlu, form.slots).difference(form.ignored_intents)
+        fillers = _fillers(ontology, nlu, form.slots, openers).difference(form.ignored_intents)
         for intent in sorted(filter(None, set(map(ontology.intent, ("inform", *fillers))))):
             facts_ = Fact("user", intent), pending
             yield Rule(facts_, (name,), form.place, is_open=True, is_optional=intent in FILLING)
 
 
-def _fillers(ontology: Ontology, nlu: Nlu, slots: Collection[str]) -> set[str]:
+def _fillers(ontology: Ontology, nlu: Nlu, slots: Collection[str], openers: Collection[str | None]) -> set[str]:
     """The intents that a slot's mappings name, and those that mostly give one of the slots."""
     mappings = [each for slot in slots for each in ontology.domain.slots[slot].mappings]
     named = {i for m in mappings if m.kind in ("from_entity", "from_text") for i in m.intents}
@@ -99,7 +113,8 @@ def _fillers(ontology: Ontology, nlu: Nlu, slots: Collection[str]) -> set[str]:
         intent = example.intent.partition("/")[0]
         gives = any(ontology.slot_for(intent, entity.name) in slots for entity in example.entities)
         balance[intent] += 1 if gives else -1
-    return named | {intent for intent, lead in balance.items() if lead > 0}
+    giving = (intent for intent, lead in balance.items() if lead > 0)
+    return named | {intent for intent in giving if ontology.intent(intent) not in openers}
 
 
 def _denials(story: Story, reader: Reader, known: Collection[str]) -> Iterator[Fact]:

@@ -49,7 +49,9 @@ def slot_type(slot: DomainSlot, is_required: bool, has_examples: bool) -> SlotTy
         return "flag"
     if slot.type == "float":
         return "number"
-    if is_required and (answers or slot.mapped("from_text")):
+    # Text that must come with some intent, such as `inform`, is an answer like the examples.
+    takes_words = any(not (each.intents and has_examples) for each in slot.mapped("from_text"))
+    if is_required and (answers or takes_words):
         return "verbatim"
     if entities and entities <= _NUMERIC_ENTITIES and not has_examples:
         return "number"
@@ -67,14 +69,14 @@ def choices(slot: DomainSlot, mentioned: Collection[Value]) -> tuple[Value, ...]
 def note_losses(name: str, slot: DomainSlot, kind: SlotType, asked: bool, notes: Notes) -> None:
     if slot.type == "list":
         notes.at(slot.place, f"`{name}` holds its latest value, and not a list")
-    if kind == "verbatim" and not slot.mapped("from_text"):
-        message = "takes the whole answer where no example shows how to pick its value out"
+    if kind == "verbatim" and not (slot.mapped("from_text") or slot.mapped("from_intent")):
+        message = "takes the whole answer, since no example marks a value of it"
         notes.at(slot.place, f"`{name}` {message}; a type such as `is date` may suit it better")
     for mapping in slot.mappings:
         if mapping.kind == "from_text" and not asked:
             notes.at(mapping.place, f"no form asks for `{name}`, so `from_text` never fills it")
         elif _is_answer(mapping, asked) and kind != "flag":
-            notes.at(mapping.place, f"`{name}` gets the user's words, and not {mapping.value!r}")
+            notes.at(mapping.place, f"`{name}` gets the user's words, and not this mapping's value")
         elif _is_answer(mapping, asked) and not isinstance(mapping.value, bool):
             notes.at(slot.place, f"`{name}` is a flag: yes gives it `true`, and no `false`")
 

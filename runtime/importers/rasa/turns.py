@@ -32,8 +32,7 @@ class Turn:
     left_waiting: bool = False  # a form is active, and did not ask again
     cancels: list[tuple[str, str]] = field(default_factory=list)  # an action, and the form
     results: list[tuple[str, str]] = field(default_factory=list)  # a custom action, and its slot
-    # How many of its actions come before a custom action's result steers the story.
-    steered_after: int | None = None
+    is_steered: bool = False  # a custom action sets a slot on which Rasa's policies may act
 
     def said(self, forms: Collection[str]) -> list[str]:
         """The actions as a reply lists them."""
@@ -207,8 +206,7 @@ class _Walk:
         turn = self.turns[-1]
         turn.results.append((action, name))
         slot = self._ontology.domain.slots.get(name)
-        if slot and slot.influences and name != "requested_slot" and turn.steered_after is None:
-            turn.steered_after = len(turn.actions) + len(turn.submission)
+        turn.is_steered |= bool(slot and slot.influences and name != "requested_slot")
 
     def _missing(self) -> list[Slot]:
         slots = map(self._ontology.slots.__getitem__, self._ontology.forms[self.active or ""])
