@@ -104,12 +104,17 @@ def _define_sequences(actions: Mapping[str, Declared], scope: Scope, report: Rep
         if "does" not in declared.traits:
             continue
         does = declared.traits["does"][0]
-        replies = [pattern for each in declared.statements for pattern in each.patterns]
-        if replies and not scope.actions[name].is_task:
-            message = f"`{name}` is a sequence, so it says only what its steps say"
-            hint = "move this reply to an action of its own, and make that a step"
+        own = [pattern.span for each in declared.statements for pattern in each.patterns[:1]]
+        own += [
+            t.span
+            for word in ("waits", "cancels", "choices")
+            for t in declared.traits.get(word, ())
+        ]
+        for span in () if scope.actions[name].is_task else own:
+            message = f"`{name}` is a sequence, so it says and does only what its steps do"
+            hint = "move this to an action of its own, and make that a step"
             related = [Related(does.span, "made a sequence here")]
-            report.add("contradiction", replies[0].span, message, hint, related=related)
+            report.add("contradiction", span, message, hint, related=related)
         steps[name] = []
         for term in does.terms:
             with report.catching():
@@ -127,21 +132,11 @@ def _define_sequences(actions: Mapping[str, Declared], scope: Scope, report: Rep
 
 
 def _flattened(sequence: ActionSpec, steps: Sequence[ActionSpec]) -> ActionSpec:
-    """Replace inner sequences by their steps, and take over what else they do.
-
-    A task's steps wait until it is done, so neither it nor a sequence within it is opened up.
-    """
-    inner = [step for step in steps if step.does and not (step.is_task or sequence.is_task)]
+    """Replace inner sequences by their steps. A task stays whole: its steps wait for it."""
+    inner = [step for step in steps if step.does and not step.is_task]
     keys = (key for step in steps for key in (step.does if step in inner else [step.key]))
-    merged = [sequence, *inner]
-    return replace(
-        sequence,
-        does=tuple(dict.fromkeys(keys)),
-        ends=any(each.ends for each in merged),
-        waits=any(each.waits for each in merged),
-        cancels=tuple(dict.fromkeys(name for each in merged for name in each.cancels)),
-        choices=next((each.choices for each in merged if each.choices), ()),
-    )
+    ends = sequence.ends or any(step.ends for step in inner)
+    return replace(sequence, does=tuple(dict.fromkeys(keys)), ends=ends)
 
 
 def _check_cancels(actions: Mapping[str, Declared], scope: Scope, report: Report) -> None:

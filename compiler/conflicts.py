@@ -12,7 +12,7 @@ from budwood.compiler.rivals import Alternative, shares_act, union
 
 
 class BotTurns:
-    """Which actions may share a turn.
+    """Which actions may share a turn, or be pending together.
 
     The bot is taken to do one thing at a time, unless a rule or a sequence joins two actions.
     Otherwise a rule on `system ask_a` would have to deny each other question that the bot asks.
@@ -20,6 +20,7 @@ class BotTurns:
 
     def __init__(self, rules: Iterable[Rule], actions: Mapping[str, ActionSpec]) -> None:
         self._partners: defaultdict[str, set[str]] = defaultdict(set, inform={"inform"})
+        self._actions = actions
         self._sociable: set[str] = set()  # anything may follow these
         turns = {(rule.then, rule.continues) for rule in rules}
         for keys, continues in turns | {((key,), False) for key in actions}:
@@ -30,7 +31,11 @@ class BotTurns:
                 if continues:
                     self._sociable.add(actions[part].name)
 
-    def allow(self, facts: Iterable[Fact]) -> bool:
+    def allow(self, facts: Sequence[Fact]) -> bool:
+        pending = {f.name or "" for f in facts if f.kind == "pending" and not f.negated}
+        for one, other in combinations(map(self._actions.__getitem__, pending), 2):
+            if one.name in other.cancels and other.name in one.cancels:
+                return False
         done = {(f.name or "", f.slot) for f in facts if f.kind == "system" and not f.negated}
         return all(
             other in self._partners[name]
@@ -55,8 +60,8 @@ class BotTurns:
 
     def _asked_for(self, alternatives: Sequence[Alternative]) -> set[str]:
         each = (
-            {fact.name or "" for fact in facts if fact.kind == "system" and not fact.negated}
-            for facts, _, _ in alternatives
+            {fact.name or "" for fact in one.facts if fact.kind == "system" and not fact.negated}
+            for one in alternatives
         )
         return set.intersection(*each) - self._sociable
 

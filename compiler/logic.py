@@ -9,7 +9,6 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from budwood.compiler.layout import SLOT_INTENTS
@@ -65,10 +64,9 @@ class Space:
     """All turns, as far as some facts can tell them apart."""
 
     def __init__(self, facts: Iterable[Fact], slots: Mapping[str, Slot]) -> None:
-        atoms = {atom for fact in set(facts) for atom in atoms_of(fact)}
         constants: defaultdict[Variable, set[Any]] = defaultdict(set)
-        for atom in atoms:
-            constants[variable_of(atom)].add(atom.times if atom.kind == "user" else atom.value)
+        for fact in facts:
+            constants[variable_of(fact)].add(fact.times if fact.kind == "user" else fact.value)
         self.scales = {
             key: _scale(key, values - {None}, slots) for key, values in constants.items()
         }
@@ -78,20 +76,19 @@ class Space:
                 self._consequences[key].append((premise, other, cells))
                 self._consequences[other].append((~cells, key, ~premise))
 
-    def boxes(self, facts: Sequence[Fact]) -> list[Box]:
-        """Where a conjunction holds: nowhere, in one box, or in two if it denies a compound act."""
-        boxes: list[Box] = [{}]
+    def box(self, facts: Sequence[Fact]) -> Box | None:
+        """Where a conjunction holds, or None if it cannot."""
+        box: Box = {}
         for fact in facts:
-            cells = {variable_of(atom): self._cells(atom) for atom in atoms_of(fact)}
-            if fact.negated:
-                pieces = [piece for box in boxes for piece in self._outside(box, cells)]
-            else:
-                pieces = [_meet(box, cells) for box in boxes]
-            boxes = [piece for piece in pieces if all(piece.values())][:_MAX_PIECES]
-        return [box for box in boxes if self._close(box)]
+            key = variable_of(fact)
+            cells = self._cells(fact, self.scales[key])
+            box[key] = box.get(key, self.scales[key].everything) & (
+                ~cells if fact.negated else cells
+            )
+        return box if all(box.values()) and self._close(box) else None
 
     def overlap(self, first: Box, second: Box) -> Box | None:
-        both = _meet(first, second)
+        both = first | {key: cells & first.get(key, _ANY) for key, cells in second.items()}
         return both if all(both.values()) and self._close(both) else None
 
     def covers(self, outer: Sequence[Box], inner: Sequence[Box]) -> bool:
@@ -119,13 +116,12 @@ class Space:
                 yield box | {key: held & ~cells}
                 box = box | {key: held & cells}
 
-    def _cells(self, atom: Fact) -> int:
-        scale = self.scales[variable_of(atom)]
-        if atom.kind == "user":
-            return scale.where(">=", atom.times)
-        if atom.kind == "known":
+    def _cells(self, fact: Fact, scale: Scale) -> int:
+        if fact.kind == "user":
+            return scale.where(">=", fact.times)
+        if fact.kind == "known":
             return scale.known
-        return scale.where(atom.op, atom.value) if atom.op else _TRUE
+        return scale.where(fact.op, fact.value) if fact.op else _TRUE
 
     def _close(self, box: Box) -> bool:
         """Narrow a box by what its facts imply. False if nothing is left of it."""
@@ -144,7 +140,8 @@ class Space:
     def _follows_from(self, key: Variable) -> Iterator[_Consequence]:
         kind, _, slot, _ = key
         scale, scales = self.scales[key], self.scales
-        for wider in widenings(key) if kind.endswith(("user", "system")) else ():
+        events = [key, *carried_by(key)] if kind.endswith(("user", "system")) else []
+        for wider in (wider for event in events for wider in widenings(event)):
             if wider != key and wider in scales and kind != "user":
                 yield _TRUE, wider, _TRUE
             elif wider != key and wider in scales:
@@ -170,21 +167,17 @@ def widenings(act: Variable) -> tuple[Variable, ...]:
     return act, (kind, name, slot, None), (kind, name, None, None)
 
 
-def atoms_of(fact: Fact) -> tuple[Fact, ...]:
-    """A custom intent that carries a value is heard as its own act and an `inform`."""
-    if fact.kind.endswith("user") and fact.slot and fact.name not in SLOT_INTENTS:
-        return replace(fact, slot=None, value=None), replace(fact, name="inform")
-    return (fact,)
+def carried_by(act: Variable) -> list[Variable]:
+    """A custom intent with a slot is heard as its own act and an `inform`. This is the inform."""
+    kind, name, slot, value = act
+    custom = kind.endswith("user") and slot and name not in SLOT_INTENTS
+    return [(kind, "inform", slot, value)] if custom else []
 
 
-def variable_of(atom: Fact) -> Variable:
-    if atom.kind.endswith("user"):
-        return atom.kind, atom.name, atom.slot, _key(atom.value)
-    return "value" if atom.kind == "known" else atom.kind, atom.name, atom.slot, None
-
-
-def _meet(first: Box, second: Box) -> Box:
-    return first | {key: cells & first.get(key, _ANY) for key, cells in second.items()}
+def variable_of(fact: Fact) -> Variable:
+    if fact.kind.endswith("user"):
+        return fact.kind, fact.name, fact.slot, _key(fact.value)
+    return "value" if fact.kind == "known" else fact.kind, fact.name, fact.slot, None
 
 
 def _key(value: Value | None) -> Value | None:

@@ -93,7 +93,7 @@ class ActionSpec:
     slot: str | None = None
     declared: bool = False  # False for the generated ones, even where the author worded them
     replies: tuple[Template, ...] = ()  # the author's; with none, `Program.wording` speaks
-    does: tuple[str, ...] = ()  # keys; flattened, except into and out of a task
+    does: tuple[str, ...] = ()  # keys, flattened: only a task among them has steps of its own
     needs: tuple[str, ...] = ()
     accepts: tuple[str, ...] = ()
     confirms: bool = False

@@ -10,33 +10,32 @@ from itertools import accumulate, product
 from operator import and_, or_, xor
 from typing import NamedTuple
 
-from budwood.compiler.logic import Box, Space, Variable, atoms_of, variable_of, widenings
+from budwood.compiler.logic import Box, Space, Variable, carried_by, variable_of, widenings
 from budwood.compiler.program import Condition, Fact
 
 # Rules that name no act all compete, as if they named this one.
 _STANDING: Variable = ("standing", None, None, None)
 
+_Residue = tuple[tuple[tuple[Variable, int], ...], ...]  # boxes, in a form that can be a key
+
 
 class Alternative(NamedTuple):
-    """One way for a condition to hold, and the acts on which its rule then fires."""
+    """One way for a condition to hold."""
 
     facts: tuple[Fact, ...]
-    acts: Sequence[Variable]
     box: Box
-
-    @property
-    def named(self) -> set[Variable]:
-        """Its acts, short of the informs that custom intents carry."""
-        own = (atoms_of(fact)[0] for fact in self.facts if fact.kind == "user" and not fact.negated)
-        return set(map(variable_of, own)) or {_STANDING}
+    named: Sequence[Variable]  # the acts on which the rule then fires
+    acts: Sequence[Variable]  # those, and the informs that they carry
 
 
 def alternatives_of(condition: Condition, space: Space) -> list[Alternative]:
     alternatives = []
     for facts in condition:
-        heard = [fact for fact in facts if fact.kind == "user" and not fact.negated]
-        acts = [variable_of(atom) for fact in heard for atom in atoms_of(fact)] or [_STANDING]
-        alternatives += [Alternative(facts, acts, box) for box in space.boxes(facts)]
+        if (box := space.box(facts)) is not None:
+            heard = [variable_of(f) for f in facts if f.kind == "user" and not f.negated]
+            named = [widenings(act)[-1] if carried_by(act) else act for act in heard] or [_STANDING]
+            carried = [inform for act in heard for inform in carried_by(act)]
+            alternatives.append(Alternative(facts, box, named, named + carried))
     return alternatives
 
 
@@ -57,28 +56,53 @@ def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
 
+class _ActIndex:
+    def __init__(self) -> None:
+        self._exactly: defaultdict[Variable, int] = defaultdict(int)
+        self._within: defaultdict[Variable, int] = defaultdict(int)  # an act, or a narrower one
+
+    def add(self, acts: Iterable[Variable], rule: int) -> None:
+        for act in acts:
+            self._exactly[act] |= 1 << rule
+            for wider in widenings(act):
+                self._within[wider] |= 1 << rule
+
+    def meeting(self, acts: Iterable[Variable]) -> int:
+        """The rules with an act that is one of these, or a narrower or a wider form of one."""
+        return union(
+            self._within.get(act, 0) | union(self._exactly.get(w, 0) for w in widenings(act))
+            for act in acts
+        )
+
+
 class RuleIndex:
     """Indexes each rule by its acts, and by its hull: the least box that holds its condition."""
 
     def __init__(self, rules: Mapping[int, Sequence[Alternative]], space: Space) -> None:
         self._rules = rules
         self._space = space
-        self.hulls = {rule: self._hull(alternatives) for rule, alternatives in rules.items()}
-        self._naming: defaultdict[Variable, int] = defaultdict(int)  # exactly this act
-        self._within: defaultdict[Variable, int] = defaultdict(int)  # it, or a narrower one
+        self._hulls = {rule: self._hull(alternatives) for rule, alternatives in rules.items()}
+        self._named, self._acts = _ActIndex(), _ActIndex()
         self._limits: defaultdict[Variable, Counter[int]] = defaultdict(Counter)
-        self._irregular = 0  # those that their hull does not describe exactly
-        by_variables: defaultdict[frozenset[Variable], int] = defaultdict(int)
-        for rule, hull in self.hulls.items():
-            bit = 1 << rule
-            for act in self._acts(rule):
-                self._naming[act] |= bit
-                for wider in widenings(act):
-                    self._within[wider] |= bit
+        # A rule with several alternatives asks for more than its hull. Many ask for the same more.
+        self._residues: dict[int, _Residue] = {}
+        self._by_residue: Counter[_Residue] = Counter()
+        by_variables: Counter[frozenset[Variable]] = Counter()
+        for rule, hull in self._hulls.items():
+            for each in rules[rule]:
+                self._named.add(each.named, rule)
+                self._acts.add(each.acts, rule)
             for key, cells in hull.items():
-                self._limits[key][cells] |= bit
-            by_variables[frozenset(hull)] |= bit
-            self._irregular |= bit if len(rules[rule]) > 1 else 0
+                self._limits[key][cells] |= 1 << rule
+            by_variables[frozenset(hull)] |= 1 << rule
+            if len(rules[rule]) > 1:
+                residue = tuple(
+                    tuple(p for p in each.box.items() if p not in hull.items())
+                    for each in rules[rule]
+                )
+                self._residues[rule] = residue
+                self._by_residue[residue] |= 1 << rule
+        self._with_residue = union(self._by_residue.values())
         self._subsets = _rules_on_subsets(by_variables)
         self._allowing = cache(self._find_allowing)
         self._excluding = cache(self._find_excluding)
@@ -86,29 +110,28 @@ class RuleIndex:
     def rivals(self, rule: int) -> int:
         """Those that name an act of this rule, and that no one variable keeps apart from it."""
         found = union(
-            self._within[act] | union(self._naming.get(wider, 0) for wider in widenings(act))
-            for act in self._acts(rule)
+            self._acts.meeting(each.named) | self._named.meeting(each.acts)
+            for each in self._rules[rule]
         )
-        for key, cells in self.hulls[rule].items() if found != 1 << rule else ():
+        for key, cells in self._hulls[rule].items() if found != 1 << rule else ():
             found &= ~self._excluding(key, cells)[0]
         return found
 
     def implied(self, rule: int) -> int:
         """Those that hold whenever this rule does, itself among them."""
-        hull = self.hulls[rule]
+        hull = self._hulls[rule]
         found = self._subsets[frozenset(hull)]
         for key, cells in hull.items() if found != 1 << rule else ():
             found &= ~self._excluding(key, cells)[1]
-        for other in members(found & self._irregular & ~(1 << rule)):
-            if not self._space.covers(self._boxes(other), self._boxes(rule)):
-                found ^= 1 << other
+        boxes = [each.box for each in self._rules[rule]]
+        alike = self._by_residue[self._residues.get(rule, ())]
+        in_doubt = found & self._with_residue & ~alike
+        while in_doubt:
+            residue = self._residues[in_doubt.bit_length() - 1]
+            if not self._space.covers([dict(box) for box in residue], boxes):
+                found &= ~self._by_residue[residue]
+            in_doubt &= ~self._by_residue[residue]
         return found
-
-    def _acts(self, rule: int) -> set[Variable]:
-        return {act for each in self._rules[rule] for act in each.acts}
-
-    def _boxes(self, rule: int) -> list[Box]:
-        return [each.box for each in self._rules[rule]]
 
     def _hull(self, alternatives: Sequence[Alternative]) -> Box:
         hull = alternatives[0].box

@@ -53,7 +53,7 @@ class Builder(lark.Transformer[lark.Token, Any]):
     def slot_trait(self, parts: Parts) -> Trait:
         _, word, span = parts[0].value
         last = () if len(parts) == 1 else parts[-1]
-        given = (last,) if isinstance(last, Name | Constant) else last
+        given: Any = (last,) if isinstance(last, Name | Constant) else last
         if word == "does":
             return Trait(word, span, terms=given)
         if word in _TRAIT_ROLES:

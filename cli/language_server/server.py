@@ -21,9 +21,9 @@ from budwood.cli.language_server.symbols import (
     Cursor,
     Edit,
     Symbols,
-    check_renameable,
     included_at,
     rename,
+    renameable,
     symbols_around,
 )
 from budwood.dsl.colouring import Colour, colours
@@ -268,24 +268,17 @@ def references(params: lsp.ReferenceParams) -> list[lsp.Location]:
 
 
 @server.feature(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
-def prepare_rename(params: lsp.PrepareRenameParams) -> lsp.Range | None:
-    found = symbols_around(server.project, server.cursor(params.text_document, params.position))
-    if found is None:
-        return None
-    symbols, (symbol, span) = found
+def prepare_rename(params: lsp.PrepareRenameParams) -> lsp.Range:
     with _refusals():
-        check_renameable(symbols, symbol)
-    return server.range(span)
+        cursor = server.cursor(params.text_document, params.position)
+        return server.range(renameable(server.project, cursor)[1].span)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_RENAME)
-def rename_symbol(params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
-    found = symbols_around(server.project, server.cursor(params.text_document, params.position))
-    if found is None:
-        return None
-    symbols, (symbol, _) = found
+def rename_symbol(params: lsp.RenameParams) -> lsp.WorkspaceEdit:
     with _refusals():
-        return server.edits(rename(server.project, symbols, symbol, params.new_name))
+        cursor = server.cursor(params.text_document, params.position)
+        return server.edits(rename(server.project, cursor, params.new_name))
 
 
 @contextmanager

@@ -112,17 +112,22 @@ def symbols_around(project: Project, cursor: Cursor) -> tuple[Symbols, Mention] 
     return Symbols(project.family([path, *sorted(homes)])), mention
 
 
-def check_renameable(symbols: Symbols, symbol: Symbol) -> None:
+def renameable(project: Project, cursor: Cursor) -> tuple[Symbols, Mention]:
+    found = symbols_around(project, cursor)
+    if found is None:
+        raise BudwoodError("only a slot, an intent or an action can be renamed")
+    symbols, (symbol, _) = found
     role, name = symbol
     if name in _BUILT_IN.get(role, ()):
         raise BudwoodError(f"`{name}` is a built-in {role}, and keeps its name")
     if symbol not in symbols.declared:
         raise BudwoodError(f"there is no {role} `{name}` to rename")
+    return found
 
 
-def rename(project: Project, symbols: Symbols, symbol: Symbol, new: str) -> list[Edit]:
+def rename(project: Project, cursor: Cursor, new: str) -> list[Edit]:
     """Change a name everywhere, and add the `was` that keeps what a model has learned of it."""
-    check_renameable(symbols, symbol)
+    symbols, (symbol, _) = renameable(project, cursor)
     role, old = symbol
     new = unicodedata.normalize("NFKC", new).strip()
     if new == old:

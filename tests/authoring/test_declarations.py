@@ -66,10 +66,10 @@ def test_a_fault_in_the_table_names_its_line(folder):
 
 
 def test_sequences_are_flattened(folder):
-    program = folder.compile("action outer does inner, b, a\naction inner does hello, a ends waits")
+    program = folder.compile("action outer does inner, b, a\naction inner does hello, a ends")
     assert program.actions["outer"].does == ("hello", "a", "b")
     assert program.actions["outer"].ends
-    assert program.actions["outer"].waits
+    assert folder.faults("action both does a, b waits") == [("contradiction", "waits")]
 
 
 def test_a_call_is_out_of_the_teachers_reach_however_deep_it_lies(folder):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from budwood.compiler.build import CompileError, compile_file
+from budwood.compiler.build import CompileError, check_file, compile_file
 
 
 def texts(rules):
@@ -49,6 +49,15 @@ def test_a_conflict_between_two_files_shows_both_places_and_a_turn(folder):
     assert "one.dm:1:1" in str(caught.value)
 
 
+def test_training_refuses_a_conflict_as_check_does(folder, budwood):
+    path = folder.bot("if user bye then bye\nif user bye then reqmore")
+    [found] = check_file(path)
+    result = budwood("train", path, "-o", folder.path / "bot.bud")
+    assert result.exit_code == 1
+    assert found.message in result.output
+    assert not (folder.path / "bot.bud").exists()
+
+
 def test_the_example_turn_has_values_that_suit_both_rules(folder):
     [found] = folder.check("""
         if people > 3 and user ask then a
@@ -76,6 +85,7 @@ def test_the_example_turn_has_values_that_suit_both_rules(folder):
         ("user ask and not user inform(area)", "user ask and not user inform"),
         ("people < 5 or people >= 5", "people > 1 and people < 9"),
         ("user ask", 'user ask(food = "thai")'),
+        ("user inform(food)", 'user ask(food = "thai")'),
     ],
 )
 def test_the_narrower_rule_wins_in_either_order(folder, broad, narrow, order):
@@ -120,6 +130,17 @@ def test_rules_that_cannot_meet_raise_no_alarm(folder, first, second):
 )
 def test_rules_that_can_meet_conflict(folder, text):
     assert [found.code for found in folder.check(text)] == ["conflict"]
+
+
+def test_tasks_that_cancel_each_other_are_never_both_pending(folder):
+    text = """
+        action one needs people cancels two
+        action two needs people
+        if user ask and pending(one) then a
+        if user ask and pending(two) then b
+    """
+    assert [found.code for found in folder.check(text)] == ["conflict"]
+    assert folder.check(f"{text}    action two cancels one") == []
 
 
 def test_the_groundings_of_one_rule_take_turns(folder):
