@@ -1,0 +1,1 @@
+"""Going on learning from users, beside a teacher that keeps them safe."""

@@ -1,0 +1,187 @@
+"""Budwood's own scheme: a critic improves on the teacher, and the student copies the result.
+
+The *explorer* follows one draw from the critic's posterior for a whole dialogue, so it leaves the
+teacher only where the evidence allows that something else is better. The student is given dialogues
+of its own once the critic finds little fault with it. The `rota` hands them back to the teacher
+from either one whose measured success falls behind.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from budwood.compiler.program import Program
+from budwood.runtime.learning.companion.critic import Critic, Opinion
+from budwood.runtime.learning.companion.dqn import Proposal
+from budwood.runtime.learning.companion.experience import (
+    Episode,
+    Move,
+    Pool,
+    examples,
+    tabulate,
+)
+from budwood.runtime.learning.companion.heuristics import Consultant, position
+from budwood.runtime.learning.companion.qnet import (
+    IMITATION_RATE,
+    Lesson,
+    QNet,
+    best_allowed,
+    chances,
+)
+from budwood.runtime.learning.companion.relations import Relations
+from budwood.runtime.learning.companion.rota import EXPLORER, STUDENT, Rota
+from budwood.runtime.learning.companion.starting import Rehearsal, copy_choices
+from budwood.runtime.learning.companion.teachers import ModelTeacher, Question, Teacher
+from budwood.runtime.model.encoding import Floats, Mask
+from budwood.runtime.model.network import Network
+
+_JUDGED, _UNJUDGED, _RULED = 30_000, 10_000, 3_000  # moves kept
+_LEAST_NEWS, _SHARE_OF_NEWS, _MOST_NEWS = 10, 0.08, 250  # judged dialogues between fits
+_DRAWS = 16
+_BOLDNESS = 0.6  # the width of the draws, for each share of failures that is left
+_STEPS, _STEPS_FULLY = 60, 600
+_SHARPNESS = 0.01
+_MOST_REGRET = 0.004  # for a move, in the critic's eyes
+_CHECKED = 2000  # moves that it is measured on
+# What a person's verdict on an action counts for, beside 1 for a success.
+_PRAISE = 0.3
+
+
+class _Published(NamedTuple):
+    """All that choosing reads. Training replaces it whole, so that no turn waits."""
+
+    doubts: list[Opinion]
+    student: dict[str, Floats]
+
+
+class Guided:
+    KEPT = (
+        "net", "critic", "rota", "judged", "unjudged", "ruled", "consultant", "news", "regret",
+        "agreement", "draws",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        program: Program,
+        teacher: Teacher,
+        consultant: Consultant | None,
+        rate: float | None,
+        rng: np.random.Generator,
+    ) -> None:
+        """The teacher must cost nothing to ask. The consultant is a person, who may overrule it."""
+        self.net = QNet(program, rng)
+        self.critic = Critic(Relations(program, self.net.encoding))
+        self.rota = Rota()
+        self.judged, self.unjudged = Pool(_JUDGED), Pool(_UNJUDGED)
+        self.ruled = Pool(_RULED)
+        self.consultant = consultant
+        self.news = 0  # judged dialogues since the last fit
+        self.regret = math.inf
+        self.agreement: float | None = None
+        self.draws = self.critic.draw(_DRAWS, 0.0, rng)
+        self._teacher, self._rate = teacher, rate or IMITATION_RATE
+        self.publish()
+
+    @property
+    def student_is_ready(self) -> bool:
+        return self.regret < _MOST_REGRET
+
+    def start_from(self, rehearsal: Rehearsal, rng: np.random.Generator) -> None:
+        copy_choices(self.net, rehearsal, self._rate, rng)
+        if isinstance(self._teacher, ModelTeacher):
+            # Until real dialogues push them out, they keep the student from forgetting.
+            for episode, _ in rehearsal:
+                self.store(episode, None, rng)
+
+    def begin(self, rng: np.random.Generator) -> Episode:
+        actor = self.rota.draw(rng, student_is_ready=self.student_is_ready)
+        return Episode(actor, int(rng.integers(_DRAWS)))
+
+    def choose(
+        self, episode: Episode, question: Question, move: Move, rng: np.random.Generator
+    ) -> Move:
+        published = self._published
+        advised = position(self._teacher.answer(question), self.net.encoding)
+        advised = int(move.allowed.argmax()) if advised < 0 else advised
+        if episode.actor == STUDENT:
+            (values,) = self.net.values(move.features, published.student)
+            action = int(best_allowed(values, move.allowed))
+        else:
+            doubt = published.doubts[episode.lot]
+            values = self.judge(doubt, move.features[None], move.allowed[None], [advised])[0]
+            action = int(values.argmax()) if episode.actor == EXPLORER else advised
+        source = "teacher" if action == advised and episode.actor != STUDENT else "network"
+        move = move._replace(action=action, advised=advised, source=source)
+        return self._consult(question, move, values, rng)
+
+    def store(self, episode: Episode, success: bool | None, rng: np.random.Generator) -> None:
+        if episode.ruled:
+            self.ruled.add(examples(episode.ruled))
+        if episode.moves:
+            (self.unjudged if success is None else self.judged).add(tabulate(episode, success))
+        if success is None:
+            return
+        is_overruled = any(move.source == "human" for move in episode.moves)
+        self.rota.count(None if is_overruled or not episode.is_whole else episode.actor, success)
+        self.news += 1
+
+    def train(self, rng: np.random.Generator, *, fully: bool = False) -> None:
+        due = min(max(_LEAST_NEWS, _SHARE_OF_NEWS * self.rota.judged), _MOST_NEWS)
+        if not self.judged or (self.news < due and not fully):
+            return
+        self.news = 0
+        self.critic.fit(self.judged.in_order())
+        self.draws = self.critic.draw(_DRAWS, _BOLDNESS * self.rota.room, rng)
+        self._teach(_STEPS_FULLY if fully else _STEPS, rng)
+        self.publish()
+
+    def publish(self) -> None:
+        student = {name: array.copy() for name, array in self.net.arrays.items()}
+        self._published = _Published(list(map(self.critic.opinion, self.draws)), student)
+
+    def network(self) -> Network:
+        return Network(self.net.blocks, self._published.student)
+
+    def _consult(
+        self, question: Question, move: Move, values: Floats, rng: np.random.Generator
+    ) -> Move:
+        if self.consultant is None:
+            return move
+        values = np.fmax(values, -1)
+        proposal = Proposal(move.action, values, float(values[move.action]))
+        picked = self.consultant.consult(question, move, proposal, rng)
+        if picked is None:
+            return move
+        if picked < 0:
+            return move._replace(extra=-_PRAISE)
+        source = move.source if picked == move.action else "human"
+        return move._replace(action=picked, source=source, extra=_PRAISE)
+
+    def judge(self, opinion: Opinion, features: Floats, allowed: Mask, advice: ArrayLike) -> Floats:
+        """The advantages of the actions that may be tried, and -inf for the others."""
+        advised, relations = np.asarray(advice), self.critic.relations
+        values = opinion.advantages(features, relations.context(features, advised), advised)
+        values[~allowed] = -np.inf
+        # Hanging up cannot be undone, so it needs the teacher's word or the user's.
+        values[
+            (advised != relations.bye) & ~relations.is_leaving(features), relations.bye
+        ] = -np.inf
+        return values
+
+    def _teach(self, steps: int, rng: np.random.Generator) -> None:
+        pools = [pool.in_order() for pool in (self.unjudged, self.judged) if pool]
+        rows = {name: np.concatenate([pool[name] for pool in pools]) for name in pools[0]}
+        features, allowed = rows["features"], rows["allowed"]
+        opinion = self.critic.opinion(self.critic.weights)
+        values = self.judge(opinion, features, allowed, rows["advised"])
+        worth = values.max(1) + self.critic.baseline(rows)
+        lessons = [Lesson(features, allowed, chances(values, allowed, _SHARPNESS), worth)]
+        lessons += [Lesson.copying(self.ruled.in_order())] if self.ruled else []
+        self.net.imitate(lessons, steps=steps, rate=self._rate, rng=rng)
+        (own,) = self.net.values(features[-_CHECKED:], self.net.arrays)
+        chosen, recent = best_allowed(own, allowed[-_CHECKED:]), values[-_CHECKED:]
+        regrets = recent.max(1) - recent[np.arange(len(chosen)), chosen]
+        self.regret = float(regrets.clip(max=1).mean())
+        self.agreement = float(np.mean(regrets == 0))

@@ -1,0 +1,259 @@
+"""A companion: it chooses each turn of many conversations, and learns from how they end.
+
+companion = Companion(agent.model, checkpoint="bot.checkpoint")
+companion.attach(chat := agent.start(), "c17")
+...
+companion.finish("c17", success=True)     # later, or never
+companion.train()                         # on any thread but a turn's
+"""
+
+import threading
+import time
+from collections import OrderedDict, deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from budwood.runtime.dialogue.state import State, Turn
+from budwood.runtime.evaluation.curves import moving_success
+from budwood.runtime.learning.companion import checkpoint as checkpoints
+from budwood.runtime.learning.companion.assembly import assemble
+from budwood.runtime.learning.companion.experience import Episode, Scribe
+from budwood.runtime.learning.companion.guided import Guided
+from budwood.runtime.learning.companion.scheme import GUIDED, Scheme
+from budwood.runtime.learning.companion.starting import rehearse
+from budwood.runtime.learning.companion.teachers import (
+    Ask,
+    Question,
+    Rationed,
+    TeacherName,
+    teacher_of,
+)
+from budwood.runtime.learning.companion.verdict import Verdict, on_live_users
+from budwood.runtime.learning.imitation import learnable_rules
+from budwood.runtime.learning.student import one_thread
+from budwood.runtime.model.files import StrPath
+from budwood.runtime.model.model import Model, Origin
+from budwood.runtime.model.network import Network
+
+if TYPE_CHECKING:
+    from budwood.runtime.dialogue.conversation import Conversation
+
+MOST_OPEN = 10_000  # conversations awaiting feedback, and again awaiting training
+CHECKPOINT_SECONDS = 10.0
+
+_OUTCOMES_KEPT = 20_000
+_RECENT_MOVES = 500
+_CURVE_POINTS = 200
+
+
+class Decision(NamedTuple):
+    action: str | None
+    source: str  # "network", "teacher" or "human"; "rule" for a turn that is not open
+    episode: Episode  # the conversation as it will be, if the turn is recorded
+
+
+@dataclass(frozen=True)
+class Status:
+    dialogues: int  # learned from
+    success: float | None  # over the last 250 with feedback
+    curve: list[tuple[int, float]]  # that figure, by the count of dialogues with feedback
+    teacher_share: float | None  # of recent open turns, those that went as a teacher said
+    certainty: float | None  # by dropout's votes, or how often the student agrees with the critic
+    budget_left: int | None
+
+
+class Companion:
+    """Thread-safe. Guards and binding rules hold whoever acts, since the engine applies them."""
+
+    KEPT = (
+        "method", "acting", "training", "is_started", "dialogues", "judged", "outcomes", "taught",
+        "certainties",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        teacher: TeacherName = "model",
+        scheme: Scheme = GUIDED,
+        ask: Ask | None = None,
+        budget: int = 100,
+        seed: int = 0,
+        checkpoint: StrPath | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`budget` limits the answers of the person behind `ask`, or else of a budgeted scheme's
+        teacher. The student starts as a copy of the model, unless that has never been trained.
+        """
+        self.acting, self.training = np.random.default_rng(seed).spawn(2)
+        self._teacher = teacher_of(model, teacher)
+        self._rationed = None
+        if ask or scheme.is_budgeted:
+            source = "human" if ask else "teacher"
+            self._rationed = Rationed(ask or self._teacher.answer, budget, source)
+        self.method = assemble(scheme, model.program, self._teacher, self._rationed, self.training)
+        self.is_started = not model.lineage
+        self.dialogues = self.judged = 0
+        self.outcomes: deque[bool] = deque(maxlen=_OUTCOMES_KEPT)
+        self.taught: deque[bool] = deque(maxlen=_RECENT_MOVES)
+        self.certainties: deque[float] = deque(maxlen=_RECENT_MOVES)
+        self.settings = {
+            "model": model.id,
+            "scheme": repr(scheme),
+            "teacher": f"{teacher} and a person" if ask else teacher,
+            "seed": seed,
+        }
+        self._model, self._scheme, self._seed = model, scheme, seed
+        self._is_controlled = teacher == "model"
+        self._scribe = Scribe(model.program)
+        self._open: OrderedDict[str, Episode] = OrderedDict()
+        self._finished: deque[tuple[Episode, bool | None]] = deque(maxlen=MOST_OPEN)
+        self._lock, self._trainer = threading.Lock(), threading.RLock()
+        self._checkpoint, self._clock = checkpoint, clock
+        if checkpoint is not None and Path(checkpoint).exists():
+            checkpoints.restore(self, self.settings, checkpoint)
+            self.method.publish()
+        self._saved_at, self._saved = clock(), self._progress()
+
+    @property
+    def spent(self) -> int:
+        """Of the budget."""
+        return self._rationed.spent if self._rationed else 0
+
+    def attach(self, chat: "Conversation", conversation: str | None = None) -> None:
+        """Choose this conversation's turns. It is known by `chat.state.id` unless it is named."""
+        name = chat.state.id if conversation is None else conversation
+
+        def choose(state: State, turn: Turn) -> tuple[str | None, str]:
+            decision = self.decide(name, state, turn)
+            self.record(name, decision)
+            return decision.action, decision.source
+
+        chat.chooser = choose
+
+    def decide(self, conversation: str, state: State, turn: Turn) -> Decision:
+        """For every turn, open or not. Only a person's answer is spent if it is never recorded."""
+        with self._lock:
+            episode = self._open.get(conversation)
+            if episode is None or state.turn <= episode.turns:  # the name is being used again
+                episode = self.method.begin(self.acting)
+        episode = episode._replace(notes=self._teacher.watch(turn, episode.notes))
+        question, scribe = Question(conversation, state, turn, episode.notes), self._scribe
+        action, source, move = None, "rule", None
+        if turn.is_open and turn.allowed:
+            if self.is_started or isinstance(self.method, Guided):
+                move = self.method.choose(
+                    episode, question, scribe.move(state.turn, turn), self.acting
+                )
+                action, source = scribe.encoding.actions[move.action], move.source
+            elif answer := self._teacher.answer(question):
+                action, source = answer.action, "teacher"
+        return Decision(action, source, scribe.write(episode, state.turn, turn, move))
+
+    def record(self, conversation: str, decision: Decision) -> None:
+        """Say that a decision was carried out."""
+        with self._lock:
+            self._open[conversation] = decision.episode
+            self._open.move_to_end(conversation)
+            if len(self._open) > MOST_OPEN:
+                self._finished.append((self._open.popitem(last=False)[1], None))
+
+    def finish(self, conversation: str, success: bool | None) -> None:
+        """Report how a conversation ended. One that is unknown, or forgotten, is ignored."""
+        with self._lock:
+            if episode := self._open.pop(conversation, None):
+                self._finished.append((episode, None if success is None else bool(success)))
+
+    def train(self, *, fully: bool = False) -> int:
+        """Learn from the finished conversations, and count them. `fully` is slower, for the end."""
+        with self._trainer, one_thread():
+            if not self.is_started:
+                self.method.start_from(rehearse(self._model, self._seed), self.training)
+                self.method.publish()
+                self.is_started = True
+            with self._lock:
+                count = len(self._finished)
+            for _ in range(count):
+                with self._lock:
+                    episode, success = self._finished.popleft()
+                    self._count(episode, success)
+                self.method.store(episode, success, self.training)
+            self.method.train(self.training, fully=fully)
+            if self._clock() - self._saved_at >= CHECKPOINT_SECONDS:
+                self.save()
+        return count
+
+    def save(self) -> None:
+        """Write the checkpoint, if there is one and anything is new."""
+        with self._trainer:
+            if self._checkpoint is not None and (progress := self._progress()) != self._saved:
+                checkpoints.write_checkpoint(
+                    self._checkpoint, checkpoints.snapshot(self, self.settings)
+                )
+                self._saved = progress
+            self._saved_at = self._clock()
+
+    def close(self) -> None:
+        if self._finished:
+            self.train()
+        self.save()
+
+    def status(self) -> Status:
+        with self._lock:
+            outcomes, judged = list(self.outcomes), self.judged
+            taught, certainties = list(self.taught), list(self.certainties)
+        moving = list(enumerate(moving_success(outcomes).tolist(), judged - len(outcomes) + 1))
+        certainty = fmean(certainties) if certainties else None
+        return Status(
+            dialogues=self.dialogues,
+            success=moving[-1][1] if moving else None,
+            curve=moving[:: -1 - len(moving) // _CURVE_POINTS][::-1],
+            teacher_share=fmean(taught) if taught else None,
+            certainty=self.method.agreement if isinstance(self.method, Guided) else certainty,
+            budget_left=self._rationed.left if self._rationed else None,
+        )
+
+    def verdict(self) -> Verdict:
+        """Whether these conversations show that the student may replace the model."""
+        method = self.method
+        if not isinstance(method, Guided) or not self._is_controlled:
+            reason = "Only the guided strategy, taught by the current model, measures the two."
+            return Verdict(False, None, None, (reason,))
+        with self._lock:
+            verdict = on_live_users(list(method.rota.student), list(method.rota.teacher))
+        if verdict.promoted and not method.student_is_ready:
+            reason = "But the student has since strayed from what the critic has learned."
+            return replace(verdict, promoted=False, evidence=(*verdict.evidence, reason))
+        return verdict
+
+    def network(self) -> Network:
+        with self._trainer:
+            return self.method.network()
+
+    def model(self) -> Model:
+        """The student, as a model like any other."""
+        return learned_model(self._model, self.network(), self._scheme, self._seed, self.dialogues)
+
+    def _count(self, episode: Episode, success: bool | None) -> None:
+        self.dialogues += 1
+        if success is not None:
+            self.judged += 1
+            self.outcomes.append(success)
+        self.taught.extend(move.source != "network" for move in episode.moves)
+        self.certainties.extend(move.certainty for move in episode.moves)
+
+    def _progress(self) -> tuple[int, int]:
+        return self.dialogues, self.spent
+
+
+def learned_model(old: Model, network: Network, scheme: Scheme, seed: int, dialogues: int) -> Model:
+    summary: dict[str, Any] = {"scheme": str(scheme), "dialogues": dialogues}
+    # The papers' learners never see the turns that rules take.
+    rules = learnable_rules(old.program) if scheme.strategy == "guided" else ()
+    origin = Origin("learn", seed, old.id if old.lineage else None, rules, summary)
+    return replace(old, network=network, lineage=(*old.lineage, origin), id="")
