@@ -9,26 +9,24 @@ chooses the action (a network, a batch of them, a teacher or a log) stands betwe
 
 from collections.abc import Sequence
 
-from budwood.compiler.program import Program, Rule
+from budwood.compiler.program import Program, Rule, all_steps
 from budwood.compiler.table import Table
-from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.dialogue import tasks
 from budwood.runtime.dialogue.calls import Caller, pretend
 from budwood.runtime.dialogue.conditions import user_names
 from budwood.runtime.dialogue.features import add_state_features, system_feature
 from budwood.runtime.dialogue.guards import Guards
+from budwood.runtime.dialogue.offers import Offers
 from budwood.runtime.dialogue.pending import drop
 from budwood.runtime.dialogue.planning import Planner
 from budwood.runtime.dialogue.replies import Voice
-from budwood.runtime.dialogue.response import Response, put_on_offer
+from budwood.runtime.dialogue.response import Response
 from budwood.runtime.dialogue.rules import Rules
 from budwood.runtime.dialogue.search import Index, LiveSearch, Search
-from budwood.runtime.dialogue.state import QUESTIONS, State, Turn
-from budwood.runtime.dialogue.tracker import forget, track
+from budwood.runtime.dialogue.state import QUESTIONS, Query, State, Turn
+from budwood.runtime.dialogue.tracker import track
 from budwood.runtime.dialogue.vocabulary import Vocabulary
 from budwood.runtime.model.acts import Action, Hypothesis
-
-_MOST_REJECTED = 100
 
 
 class Engine:
@@ -37,18 +35,22 @@ class Engine:
     def __init__(self, program: Program, table: Table | None, search: Search | None = None) -> None:
         self.program = program
         self.voice = Voice(program)
-        self._informable = {slot.name for slot in program.slots.values() if slot.informable}
         self._given = {slot.name for slot in program.slots.values() if slot.given}
-        entities = program.entities
-        self._key = entities.key if entities else None
-        self.index = None
-        if entities and table is not None:
-            self.index = Index(table, entities, self._informable & table.columns.keys())
-        self._source = LiveSearch(search, program, entities) if search and entities else self.index
+        self.index = self._offers = None
+        if (entities := program.entities) and table is not None:
+            searched = [slot.name for slot in program.slots.values() if slot.informable]
+            self.index = Index(table, entities, searched)
+            live = LiveSearch(search, program, entities) if search else None
+            self._offers = Offers(program, entities.key, self.index, live)
         self.is_live = search is not None
         self.vocabulary = Vocabulary(program, self.index)
         self._guards = Guards(program)
         self._planner = Planner(program, Rules(program, self._guards))
+        self._ending = {
+            key
+            for key, action in program.actions.items()
+            if any(step.ends for step in all_steps(action, program.actions))
+        }
         # A conversation remembers a value that it has heard only if a condition can ask.
         self._recalled = {
             name
@@ -70,7 +72,9 @@ class Engine:
         turn = Turn()
         self.vocabulary.hear(state, [], turn)
         turn.heard = frozenset()
-        turn.found = self.index.search(state, {}) if self.index and not state.known else None
+        turn.found = None
+        if self.index and not self.is_live and not state.known:
+            turn.found = self.index.search(state, Query({}))
         turn.fits, turn.fired, turn.cancelled, turn.notices = False, [], None, []
         turn.stepping = turn.is_open = False
         self._guards.apply(state, turn)
@@ -86,11 +90,11 @@ class Engine:
         state.turn += 1
         streaks = state.streaks
         state.streaks = {name: streaks.get(name, 0) + 1 for name in heard}
-        if "user.reqalts" in heard:
-            self._turn_down(state)
         track(state, turn.hypotheses, self._given)
-        self._search(state, turn)
-        add_state_features(state, turn, constrained=not self._informable.isdisjoint(state.known))
+        turn.found, turn.fits = None, False
+        if offers := self._offers:
+            offers.search(state, turn)
+        add_state_features(state, turn, constrained=bool(offers and offers.is_constrained(state)))
         self._guards.apply(state, turn)
         self._planner.plan(state, turn, readings)
         return turn
@@ -135,6 +139,8 @@ class Engine:
         if turn.is_open and choice is not None and choice in turn.allowed:
             self._take(choice, response, endings, caller)
         if state.pending and turn.stepping and not endings:
+            if "user.null" in turn.heard and not response.actions:
+                response.remark("pardon")
             tasks.step(response, caller)
         for key in endings:
             self._take(key, response, None, caller)
@@ -173,40 +179,6 @@ class Engine:
             state.question = question
         state.last = actions
 
-    def constraints(self, state: State) -> dict[str, Value]:
-        informable = self._informable
-        return {
-            s: value for s, value in state.known.items() if s in informable and value != DONTCARE
-        }
-
-    def _turn_down(self, state: State) -> None:
-        if state.offered is not None and self._key is not None:
-            if (key := state.offered[self._key]) not in state.rejected:
-                state.rejected = [*state.rejected[-_MOST_REJECTED:], key]
-            # Whoever asked for an entity by name now wants another.
-            forget(state, self._key)
-
-    def _search(self, state: State, turn: Turn) -> None:
-        turn.found, turn.fits = None, False
-        if self._source is None or (key := self._key) is None:
-            return
-        constraints = self.constraints(state)
-        turn.found = found = self._source.search(state, constraints)
-        if found is None or not found.count:
-            return
-        named = key in constraints and f"user.inform.{key}" in turn.heard
-        if state.rejected and (named or not found.rows):
-            # The user has come back to something that they turned down.
-            state.rejected, state.found = [], None
-            self._search(state, turn)
-            return
-        if named:
-            put_on_offer(state, found.rows[0])
-        if state.offered is not None:
-            for row in found.rows:
-                if row[key] == state.offered[key]:
-                    state.offered, turn.fits = row, True
-
     def _follow(self, rule: Rule, response: Response, endings: list[str], caller: Caller) -> None:
         for key in rule.then:
             if not self._take(key, response, endings, caller):
@@ -217,17 +189,10 @@ class Engine:
     ) -> bool:
         """Take an action, or put it off if it ends. False if it was a call that went wrong."""
         action = self.program.actions[key]
-        parts = (action, *map(self.program.actions.__getitem__, action.does))
-        if endings is not None and any(part.ends for part in parts):
+        if endings is not None and key in self._ending:
             endings += [key] if key not in endings else []
-        elif action.is_task:
-            return tasks.start(response, action, caller)
-        elif any(part.is_task for part in parts):
-            response.sequences.append(Action(key))
-            return all(self._take(part, response, endings, caller) for part in action.does)
-        else:
-            response.perform(key)
-        return True
+            return True
+        return tasks.take(response, action, caller)
 
     def _drop_unwanted(self, response: Response) -> None:
         """Drop what the user has cancelled or a guard forbids, saying so if no rule has spoken."""
@@ -245,5 +210,5 @@ class Engine:
 def _restart(state: State) -> None:
     """Forget what the user wanted. What was said, and calls of unknown outcome, are kept."""
     state.beliefs, state.known, state.confirmed = {}, {}, set()
-    state.offered, state.rejected, state.question = None, [], None
+    state.offered, state.rejected, state.excluded, state.question = None, [], [], None
     state.pending, state.failed, state.result = [], set(), {}

@@ -1,10 +1,11 @@
 """Putting actions into words. Values are joined into a reply, and never read as a template."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from functools import reduce
 
-from budwood.compiler.program import Program, Template
-from budwood.compiler.slot_types import interval
+from budwood.compiler.program import Program, Slot, Template
+from budwood.compiler.slot_types import coerce, interval
 from budwood.compiler.table import Cell
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.dialogue.conditions import compile_condition
@@ -141,14 +142,24 @@ class Voice:
             details = {s: source.get(s) for s in wanted if name != "offer" or source[s] != entity}
             return self._pack(name, entity=entity, details=self._details(details))
         choices = self._list(value if isinstance(value, tuple) else slot.choices, "or", slot.name)
-        if name == "request" and (slot.type == "flag" or choices):
-            name = "request_flag" if slot.type == "flag" else "request_choices"
-        elif name == "request" and not slot.informable:
-            name = "request_collected"
+        if name == "request":
+            name = self._request_form(slot)
         elif name == "confirm" and (isinstance(value, bool) or value == DONTCARE):
             name = f"confirm_{value}".lower()
         shown = self.show(value, slot.name)
         return self._pack(name, slot=self._called(slot.name), value=shown, choices=choices)
+
+    def _request_form(self, slot: Slot) -> str:
+        entities = self._program.entities
+        if slot.choices:
+            return "request_choices"
+        if slot.type == "flag":
+            return "request_flag"
+        if entities and slot.name == entities.label:
+            return "request_entity"
+        return (
+            "request" if slot.informable or slot.type in ("date", "time") else "request_collected"
+        )
 
     def _pack(self, form: str, **words: str) -> str:
         filled = {name: text for name, text in words.items() if text}
@@ -168,10 +179,18 @@ class Voice:
 
     def _details(self, values: Fields) -> str:
         details = [
-            self._pack("detail", slot=self._called(name), value=self.show(cell, name))
+            self._pack("detail", slot=self._called(name), value=self._checkable(cell, name))
             for name, cell in _present(values).items()
         ]
         return self._list(details, "comma")
+
+    def _checkable(self, cell: Cell, field: str) -> str:
+        """Whoever said "next Friday" cannot check a date without its weekday."""
+        slot, shown = self._program.slots.get(field), self.show(cell, field)
+        if slot is None or slot.type != "date" or coerce(shown, "date") is None:
+            return shown
+        weekday = self._program.wording["weekdays"][date.fromisoformat(shown).weekday()]
+        return self._pack("dated", weekday=_fill(weekday, {}), value=shown)
 
     def _list(self, values: Sequence[Value], last: str, field: str = "") -> str:
         items = [self.show(value, field) for value in values]

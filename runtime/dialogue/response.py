@@ -1,7 +1,8 @@
 """The bot's half of a turn, as it is built: actions grounded in the state, and their words."""
 
 from budwood.compiler.program import ActionSpec, Program, action_key
-from budwood.compiler.table import Cell, Row
+from budwood.compiler.table import Cell
+from budwood.runtime.dialogue.offers import put_on_offer
 from budwood.runtime.dialogue.pending import cancel
 from budwood.runtime.dialogue.replies import Fields, Voice, fields
 from budwood.runtime.dialogue.state import QUESTIONS, State, Turn
@@ -35,14 +36,14 @@ class Response:
         self._done: set[str] = set()
         self._started: set[str] = set()
 
-    def perform(self, key: str, values: Fields = _NOTHING) -> None:
-        """Take an action once, unless it is forbidden or there is nothing for it to say."""
+    def perform(self, key: str, values: Fields = _NOTHING) -> bool:
+        """Take an action, but not the steps that it `does`. False if it is forbidden, or done."""
         if key in self._done or key in self.turn.forbidden:
-            return
+            return False
         spec = self.program.actions[key]
-        if spec.does:
+        if spec.does and not (spec.replies or spec.replies_if or spec.calls):
             self._done.add(key)
-            self._perform_sequence(spec, values)
+            self.sequences.append(Action(spec.name))
         elif spec.name == "inform" and spec.slot is not None:
             for slot in dict.fromkeys((spec.slot, *self.turn.asked)):
                 self._inform(slot)
@@ -56,6 +57,10 @@ class Response:
         self.waits |= spec.waits
         if spec.cancels and not spec.is_task:  # a task has done so as it started
             cancel(self.program, self.state, spec)
+        if key == "nomatch":
+            # The user has moved on, so "book it" must not mean what was offered before.
+            self.state.offered = None
+        return True
 
     def claim(self, key: str) -> bool:
         """Whether this is the turn's first start of a task: two rules must not make two calls."""
@@ -66,31 +71,28 @@ class Response:
     def notice(self, name: str, subject: str | None = None, reason: str = "") -> None:
         """Tell the user something that is the runtime's to tell, such as a call's failure."""
         self.actions.append(Action(name, subject))
+        self.remark(name, reason=reason)
+
+    def remark(self, name: str, **words: str) -> None:
+        """Words that go with an action, and are none themselves."""
         if self.voice:
-            self.sentences.append(self.voice.notice(name, self.state, reason=reason))
+            self.sentences.append(self.voice.notice(name, self.state, **words))
 
     def ask_again(self, slot: str) -> None:
         """Say that a slot cannot take the value that it was given."""
         key = action_key("request", slot)
-        if self.voice and key not in self.turn.forbidden:
-            self.sentences.append(self.voice.notice("invalid", self.state, slot=slot))
+        if key not in self.turn.forbidden:
+            self.remark("invalid", slot=slot)
         self.perform(key)
-
-    def _perform_sequence(self, spec: ActionSpec, values: Fields) -> None:
-        """A task's steps may call, so they are not taken here."""
-        if spec.replies or spec.replies_if or spec.calls:
-            self._add(Action(spec.name), values)
-        else:
-            self.sequences.append(Action(spec.name))
-        for part in () if spec.is_task else spec.does:
-            self.perform(part, values)
 
     def _can_say(self, spec: ActionSpec) -> bool:
         """Guards judged the state before this turn's offer or call; these may have changed it."""
         if spec.key in self.turn.possible or spec.is_task or spec.slot is not None:
             return True
         filled = fields(self.program, self.state, self.turn).keys()
-        return spec.declared and any(filled >= set(reply[1::2]) for reply in spec.replies)
+        return spec.declared and (
+            not spec.replies or any(filled >= set(reply[1::2]) for reply in spec.replies)
+        )
 
     def _ask(self, spec: ActionSpec, values: Fields) -> None:
         rivals = [value for value, _ in self.state.beliefs.get(spec.slot or "", ())[:2]]
@@ -123,8 +125,7 @@ class Response:
             state.rejected.remove(state.offered[key])
             self._done.add("offer")
             self.actions.append(Action("offer", None, state.offered[key]))
-            if self.voice:
-                self.sentences.append(self.voice.notice("no_other", state))
+            self.remark("no_other")
 
     def _add(self, action: Action, values: Fields) -> None:
         self._done.add(str(action))
@@ -133,10 +134,3 @@ class Response:
             self.question = action
         if self.voice:
             self.sentences.append(self.voice.say(action, self.state, self.turn, values))
-
-
-def put_on_offer(state: State, row: Row) -> None:
-    if row != state.offered:
-        # What a call returned was about the last entity.
-        state.result = {name: cell for name, cell in state.result.items() if name not in row}
-    state.offered = row

@@ -12,7 +12,7 @@ from budwood.compiler.program import Entities, Program
 from budwood.compiler.slot_types import interval
 from budwood.compiler.table import Cell, Row, Table, table_from_rows
 from budwood.dsl.values import DONTCARE, Value, fold
-from budwood.runtime.dialogue.state import Found, State
+from budwood.runtime.dialogue.state import Found, Query, State
 
 Search = Callable[[dict[str, Value]], Iterable[Mapping[str, object]]]
 T = TypeVar("T")
@@ -116,9 +116,10 @@ class Index:
         self._rows = lru_cache(maxsize=512)(lambda field, value: self._columns[field].rows(value))
         self._find = lru_cache(maxsize=8192)(self._find_afresh)
 
-    def search(self, state: State, constraints: dict[str, Value]) -> Found:
+    def search(self, state: State, query: Query) -> Found:
         offered = state.offered[self._key] if state.offered else None
-        return self._find(frozenset(constraints.items()), offered, tuple(state.rejected))
+        wanted = frozenset(query.constraints.items())
+        return self._find(wanted, tuple(query.excluded), offered, tuple(state.rejected))
 
     def spelling(self, field: str, value: Value) -> Value | None:
         column = self._columns.get(field)
@@ -129,17 +130,23 @@ class Index:
         return None if at is None else self._table.row(at)
 
     def _find_afresh(
-        self, constraints: frozenset[tuple[str, Value]], offered: Cell, rejected: tuple[Cell, ...]
+        self,
+        constraints: frozenset[tuple[str, Value]],
+        excluded: tuple[tuple[str, Value], ...],
+        offered: Cell,
+        rejected: tuple[Cell, ...],
     ) -> Found:
         matches = self._everything
         for field, wanted in constraints:
             matches &= self._rows(field, wanted)
+        for field, unwanted in excluded:
+            matches &= ~self._rows(field, unwanted)
         keys = self._table.columns[self._key]
         current = self._keys.position(offered) if isinstance(offered, Value) else None
         kept = [current] if current is not None and matches >> current & 1 else []
         others = (at for at in _members(matches) if at != current and keys[at] not in rejected)
         rows = [self._table.row(at) for at in (*kept, *islice(others, 1))]
-        return Found(dict(constraints), matches.bit_count(), rows)
+        return Found(Query(dict(constraints), list(excluded)), matches.bit_count(), rows)
 
 
 def _shared(table: Table, field: str, kind: Callable[[list[Cell]], T]) -> T:
@@ -158,24 +165,29 @@ class LiveSearch:
         self._slots = program.slots
         self._entities = entities
 
-    def search(self, state: State, constraints: dict[str, Value]) -> Found | None:
+    def search(self, state: State, query: Query) -> Found | None:
         """None if the search failed, which is not the same as finding nothing."""
         key, found = self._entities.key, state.found
-        if found and found.constraints == constraints:
+        if found and found.query == query:
             untried = any(row[key] not in state.rejected for row in found.rows)
             if untried or len(found.rows) == found.count:
                 return found
         try:
-            rows = self._function(dict(constraints))
+            rows = self._function(dict(query.constraints))
             table = table_from_rows(rows, self._entities, self._slots)
         except Exception:
             _log.exception("The search for %s failed", self._entities.name)
             return None
         keys, offered = table.columns[key], state.offered[key] if state.offered else None
-        current = [keys.index(offered)] if offered in keys else []
-        others = (at for at, k in enumerate(keys) if at not in current and k not in state.rejected)
+        matches = [
+            at
+            for at in range(len(table))
+            if not any(satisfies(table.columns[slot][at], value) for slot, value in query.excluded)
+        ]
+        current = [at for at in matches if keys[at] == offered]
+        others = (at for at in matches if at not in current and keys[at] not in state.rejected)
         kept = [table.row(at) for at in (*current, *islice(others, _LIVE_ROWS_KEPT))]
-        state.found = Found(constraints, len(table), kept)
+        state.found = Found(query, len(matches), kept)
         return state.found
 
 

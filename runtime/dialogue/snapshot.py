@@ -109,6 +109,9 @@ def _carry_entity(state: State, names: Renaming, engine: Engine) -> None:
     """The entity on offer gains the columns that the new bot has."""
     entities, offered = engine.program.entities, _by_slot(state.offered or {}, names)
     state.found = state.offered = None
+    searched = {slot.name for slot in engine.program.slots.values() if slot.informable}
+    excluded = ((names.slot(slot), value) for slot, value in state.excluded)
+    state.excluded = [pair for pair in excluded if pair[0] in searched]
     if entities and engine.index and isinstance(key := offered.get(entities.key), Value):
         fresh = None if engine.is_live else engine.index.entity(key)
         state.offered = fresh or {field: offered.get(field) for field in entities.columns}

@@ -14,10 +14,15 @@ QUESTIONS = ("request", "confirm", "select")
 _CONTAINERS = (dict, list, set)
 
 
+class Query(Struct, frozen=True):
+    constraints: dict[str, Value]
+    excluded: list[tuple[str, Value]] = []  # slots with a value that they must not have
+
+
 class Found(Struct, frozen=True):
     """The result of a search."""
 
-    constraints: dict[str, Value]
+    query: Query
     count: int
     rows: list[Row]  # the entity on offer if it matches, then the first few not turned down
 
@@ -49,6 +54,7 @@ class State(Struct, omit_defaults=True):
 
     offered: Row | None = None
     rejected: list[Cell] = []  # keys of the entities that the user turned down
+    excluded: list[tuple[str, Value]] = []  # the values that they denied
     found: Found | None = None  # kept only for a live search
 
     pending: list[str] = []  # the last is active, and the others are suspended

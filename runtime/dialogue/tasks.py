@@ -6,16 +6,35 @@ from budwood.compiler.table import Cell
 from budwood.dsl.values import DONTCARE
 from budwood.runtime.dialogue.calls import Caller
 from budwood.runtime.dialogue.pending import cancel, clear, drop
+from budwood.runtime.dialogue.replies import Fields
 from budwood.runtime.dialogue.response import Response
 from budwood.runtime.dialogue.state import Request, State, Turn
 from budwood.runtime.dialogue.tracker import forget
+from budwood.runtime.model.acts import Action
 
 # Below this score, a deployed telephone system's parser was wrong about "yes" half of the time.
 SURE_YES = 0.8
 _MOST_UNSETTLED = 8
 
 
-def start(response: Response, action: ActionSpec, caller: Caller) -> bool:
+def take(
+    response: Response, action: ActionSpec, caller: Caller, values: Fields | None = None
+) -> bool:
+    """Take any action, with its steps. False if a call among them went wrong."""
+    if action.is_task:
+        return _start(response, action, caller)
+    is_taken = response.perform(action.key, values or {})
+    return not (is_taken and action.does) or _take_steps(response, action, caller, values)
+
+
+def _take_steps(
+    response: Response, action: ActionSpec, caller: Caller, values: Fields | None
+) -> bool:
+    steps = map(response.program.actions.__getitem__, action.does)
+    return all(take(response, each, caller, values) for each in steps)
+
+
+def _start(response: Response, action: ActionSpec, caller: Caller) -> bool:
     """Make an action the active one, and run it if it is ready. False if it then went wrong."""
     if not response.claim(action.name):
         return True
@@ -37,7 +56,9 @@ def step(response: Response, caller: Caller) -> None:
         values = gather(program, state, action)
         read_back = action_key("confirm", action.name)
         unchanged = str(state.question) == read_back and state.read_back == values
-        if missing := [slot for slot in action.needs if slot not in values]:
+        if slot := _slot_to_amend(state, turn, action):
+            _ask_afresh(response, slot, values)
+        elif missing := [slot for slot in action.needs if slot not in values]:
             response.perform(action_key("request", missing[0]), values)
         elif not action.confirms or (unchanged and _is_sure_yes(turn)):
             _run(response, action, values, caller)
@@ -90,10 +111,7 @@ def settle(response: Response, request: Request, caller: Caller) -> bool:
         state.failed.add(action.name)
         response.errors.append(f"{action.calls}: {outcome.reason or outcome.status}")
     elif outcome.slot in (*action.needs, *action.accepts) and outcome.slot is not None:
-        if outcome.slot not in state.known and outcome.slot in (state.offered or ()):
-            state.offered = None
-        forget(state, outcome.slot)
-        response.perform(action_key("request", outcome.slot), request.slots)
+        _ask_afresh(response, outcome.slot, request.slots)
         if response.question is None:
             drop(program, state, action.name)
     else:
@@ -122,14 +140,26 @@ def _finish(
     state.pending.remove(action.name)
     response.perform(action.key, values)
     response.spared = (*outer, *action.needs, *action.accepts)
-    for part in map(program.actions.__getitem__, action.does):
-        if not part.is_task:
-            response.perform(part.key, values)
-        elif not start(response, part, caller):
-            break
+    _take_steps(response, action, caller, values)
     response.spared = outer
     if state.failed.isdisjoint(action.does):
         clear(program, state, action, outer)
+
+
+def _slot_to_amend(state: State, turn: Turn, action: ActionSpec) -> str | None:
+    """The slot that the user names, with no value, when asked what to change."""
+    if Action("amend", action.name) not in state.last:
+        return None
+    named = (act.slot for act in turn.acts if act.value is None)
+    return next((slot for slot in named if slot in (*action.needs, *action.accepts)), None)
+
+
+def _ask_afresh(response: Response, slot: str, values: Fields) -> None:
+    state = response.state
+    if slot not in state.known and slot in (state.offered or ()):
+        state.offered = None
+    forget(state, slot)
+    response.perform(action_key("request", slot), values)
 
 
 def _is_sure_yes(turn: Turn) -> bool:

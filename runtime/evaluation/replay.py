@@ -15,8 +15,9 @@ from budwood.dsl.values import Value
 from budwood.runtime.dialogue.calls import Caller, Outcome, pretend
 from budwood.runtime.dialogue.engine import Engine
 from budwood.runtime.dialogue.listening import listen
+from budwood.runtime.dialogue.offers import put_on_offer
 from budwood.runtime.dialogue.pending import cancel
-from budwood.runtime.dialogue.response import Response, put_on_offer
+from budwood.runtime.dialogue.response import Response
 from budwood.runtime.dialogue.state import Request, State, Turn
 from budwood.runtime.evaluation.legacy import ReplyMatcher
 from budwood.runtime.language.parser import Parser
@@ -176,6 +177,8 @@ class Replayer:
         else:
             if len(named) > 1 and turn.found and turn.found.rows:
                 Response(self.program, state, turn, None).perform("offer")
+        if Action("nomatch") in actions and not turn.fits:
+            state.offered = None
         if self._sequences:
             keys = tuple(map(str, actions))
             ends = (keys[at:] for at in range(len(keys)))

@@ -7,7 +7,7 @@ from budwood.compiler.program import Entities
 from budwood.compiler.table import Table
 from budwood.runtime import BudwoodError
 from budwood.runtime.dialogue.search import Index, satisfies
-from budwood.runtime.dialogue.state import State
+from budwood.runtime.dialogue.state import Query, State
 
 BOT = GUIDE + "if user request(slot) then inform(slot)"
 
@@ -71,7 +71,7 @@ def test_the_index_agrees_with_a_scan(cells, constraints):
     rows = map(table.row, range(len(table)))
     scanned = [r for r in rows if all(satisfies(r[s], v) for s, v in constraints.items())]
     index = Index(table, Entities("things", "id", "id", {}), WANTED)
-    found = index.search(State(), constraints)
+    found = index.search(State(), Query(constraints))
     assert (found.count, found.rows) == (len(scanned), scanned[:1])
 
 
@@ -81,3 +81,29 @@ def test_alternatives_come_in_the_tables_order_however_far_apart(tmp_path):
     chat = agent_of(tmp_path, BOT, entities=rows).start()
     turns = ['inform(food="welsh")', *["reqalts"] * 3]
     assert [int(chat.hear(acts).actions[0].value) for acts in turns] == wanted
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_denied_value_is_left_out_until_the_user_asks_for_one(tmp_path, live):
+    rows = [row("Cawl"), row("Lotus", "thai")]
+    chat = agent_of(tmp_path, BOT, entities=(lambda _: rows) if live else rows).start()
+    assert "Cawl" in chat.hear('inform(area="west")').text
+    assert "Lotus" in chat.hear('deny(food="welsh")').text
+    assert actions(chat.hear('deny(food="thai")')) == ["nomatch"]
+    assert "Cawl" in chat.hear('inform(food="welsh")').text
+
+
+def test_nothing_is_on_offer_after_a_nomatch(tmp_path):
+    chat = agent_of(tmp_path, BOT).start()
+    chat.hear('inform(food="thai")')
+    chat.hear('inform(food="welsh")')
+    assert "0111" not in chat.hear("request(phone)").text
+
+
+def test_between_a_name_and_wishes_that_contradict_it_the_newer_stand(tmp_path):
+    chat = agent_of(tmp_path, BOT).start()
+    chat.hear('inform(food="thai")')
+    assert "0444" in chat.hear('inform(name="Roma"), request(phone)').text
+    assert "Orchid" in chat.hear('inform(area="south")').text
+    assert chat.slots == {"area": "south"}
+    assert actions(chat.hear('inform(name="Roma", food="thai")')) == ["nomatch"]

@@ -204,3 +204,35 @@ if user balance then fetch, tell
     chat = agent_of(tmp_path, text, calls={"fetch": lambda call: next(results)}).start()
     assert chat.hear("balance").text == "Checking. You have 0."
     assert actions(chat.hear("balance")) == ["failed(fetch)"]
+
+
+def test_a_slot_can_be_named_for_changing(reading_back):
+    chat = reading_back(Application())
+    chat.hear("negate")
+    assert actions(chat.hear("request(time)")) == ["request(time)"]
+    assert chat.hear("null").text == "Sorry, I didn't catch that. What time would you like?"
+    assert "20:00" in chat.hear('inform(time="20:00")').text
+
+
+def test_a_date_is_read_back_with_its_weekday(tmp_path):
+    text = BOOKING + "slot day is date\naction cab needs day confirms"
+    chat = agent_of(tmp_path, text).start()
+    assert "Friday 2027-01-08" in chat.hear('taxi, inform(outdoors=true, day="2027-01-08")').text
+
+
+def test_a_call_deep_inside_sequences_is_made_and_never_chosen(tmp_path):
+    text = """
+domain desk
+intent go, inform, hello
+slot title
+action send calls send: "Sent."
+action thank: "Thanks."
+action wrap_up does send, thank
+action form needs title does wrap_up
+action begin does thank, form
+if user go then form
+"""
+    app = Application()
+    chat = agent_of(tmp_path, text, prefer=["begin", "form"], calls={"send": app}).start()
+    assert actions(chat.hear('hello, inform(title="x")')) == ["reqmore"]
+    assert (actions(chat.hear("go")), len(app.calls)) == (["send", "thank"], 1)
