@@ -61,7 +61,9 @@ def tests_of(
             end = 0
             notes.at(opening.place, "a test starts with the user, so this one is left out")
         elif end < len(turns):
-            notes.at(turns[end].place, "a custom action has set a slot, so the test ends before this")
+            notes.at(
+                turns[end].place, "a custom action has set a slot, so the test ends before this"
+            )
         left_out += sum(bool(turn.said(forms)) for turn in turns[end:])
         if lines := [line for turn in turns[:end] for line in _test_lines(turn, forms)]:
             blocks.append("\n    ".join([f"test {quote(dialogue.title)}", *lines]) + "\n")

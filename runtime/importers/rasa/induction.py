@@ -87,12 +87,11 @@ class _Learner:
         self._notes = notes
 
     def learn(self, intent: str, cases: list[Case]) -> None:
-        """The usual answer is the one that opens a story, or else the commonest."""
+        """The usual answer is the one that the bare intent gets at a story's start, or else the commonest."""
         facts = (Fact("user", intent),)
         openers = [case for case in cases if case.is_first]
-        voters = [case for case in openers if not case.clues] or openers
-        if not voters and not _ANSWER.fullmatch(intent):
-            voters = cases
+        plain = [case for case in openers if not case.clues]
+        voters = plain or (openers if _ANSWER.fullmatch(intent) else cases)
         votes = Counter(case.outcome if case.is_bound else _NETWORK for case in voters)
         usual = max(votes, key=votes.__getitem__, default=_NETWORK)
         self._branch(cases, facts, usual)

@@ -23,7 +23,8 @@ class _Settled:
 
     def boxes(self, space: Space) -> list[Box]:
         ways = product(*(map(_opposite, facts) for facts in self.unless))
-        return [box for way in ways for box in space.boxes((*self.rule.facts, *way))]
+        boxes = (space.box((*self.rule.facts, *way)) for way in ways)
+        return [box for box in boxes if box is not None]
 
     def exclude(self, facts: tuple[Fact, ...]) -> None:
         self.unless = [other for other in self.unless if not set(facts) <= set(other)]
@@ -98,6 +99,9 @@ class Precedence:
 
     def _clash(self, one: _Settled, other: _Settled, space: Space) -> bool:
         if one.rule.actions == other.rule.actions:
+            return False
+        # Each form cancels the others.
+        if len({f for f in one.rule.facts + other.rule.facts if f == Fact("pending", f.name)}) > 1:
             return False
         lasts = ([f for f in each.rule.facts if f.kind == "system"] for each in (one, other))
         if any(a != b and b.name not in self._partners[a.name] for a, b in product(*lasts)):

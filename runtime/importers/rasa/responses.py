@@ -31,6 +31,10 @@ class Responses:
         for response, variants in sorted(ontology.domain.responses.items()):
             self._add(response, variants)
         self._wordings.setdefault(ontology.action_names(FALLBACK), {(): [(_SORRY,)]})
+        fallback = self._wordings[ontology.action_names(FALLBACK)].get((), [(_SORRY,)])
+        for wording in self._wordings.values():
+            # Where no variant's condition holds, silence would be the worst answer.
+            wording.setdefault((), fallback[:1])
 
     def __iter__(self) -> Iterator[str]:
         return iter(sorted(self._wordings))
@@ -82,8 +86,6 @@ class Responses:
             if titles and (start or self._buttons.setdefault(action, titles) != titles):
                 self._notes.at(variant.place, _ONE_SET)
             self._places.setdefault(action, variant.place)
-        if not wording:
-            wording[()] = [("",)]
 
     def _condition(self, variant: Variant) -> tuple[Fact, ...] | None:
         facts = []

@@ -104,7 +104,9 @@ def filling_rules(ontology: Ontology, nlu: Nlu, openers: Collection[str | None])
             yield Rule(facts_, (name,), form.place, is_open=True, is_optional=intent in FILLING)
 
 
-def _fillers(ontology: Ontology, nlu: Nlu, slots: Collection[str], openers: Collection[str | None]) -> set[str]:
+def _fillers(
+    ontology: Ontology, nlu: Nlu, slots: Collection[str], openers: Collection[str | None]
+) -> set[str]:
     """The intents that a slot's mappings name, and those that mostly give one of the slots."""
     mappings = [each for slot in slots for each in ontology.domain.slots[slot].mappings]
     named = {i for m in mappings if m.kind in ("from_entity", "from_text") for i in m.intents}
