@@ -9,7 +9,7 @@ from budwood.compiler.bot import Bot
 from budwood.compiler.layout import why_enforced_only
 from budwood.compiler.program import Rule
 from budwood.dsl.errors import BudwoodError
-from budwood.runtime.dialogue.response import put_on_offer
+from budwood.runtime.dialogue.offers import put_on_offer
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.evaluation.decisions import Satisfaction
 from budwood.runtime.model.model import Model

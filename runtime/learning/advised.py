@@ -1,5 +1,6 @@
 """Teaching a fresh network what the advice says, with no logs."""
 
+from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
 
@@ -32,23 +33,18 @@ class Taught(NamedTuple):
 
 def imitate_advice(
     student: Student,
-    simulator: Simulator,
-    teacher: Teacher,
+    classroom: "Classroom",
     seeds: range,
     rng: np.random.Generator,
     progress: Progress,
-) -> Episodes:
-    """Fit the student to the teacher's dialogues and drills, and return them."""
+) -> None:
     progress("Following the advice", 0)
-    encoding = student.encoding
-    classroom = Classroom(simulator, teacher, encoding, Random(int(rng.integers(2**63))))
-    drills = min(classroom.enough_drills, _DRILLS_AFFORDABLE // breadth(encoding))
-    dialogues = [*map(classroom.demonstrate, seeds), *(classroom.drill() for _ in range(drills))]
-    episodes = _episodes(encoding, dialogues)
-    steps = min(max(len(dialogues) // 4, _LEAST_STEPS), _STEPS_AFFORDABLE // breadth(encoding))
+    cost = breadth(student.encoding)
+    drills = min(classroom.enough_drills, _DRILLS_AFFORDABLE // cost)
+    episodes = classroom.episodes(drills, seeds)
+    steps = min(max(len(episodes) // 4, _LEAST_STEPS), _STEPS_AFFORDABLE // cost)
     optimiser = Adam(student.trainable, rate=8e-3, decay=0.1)
     fit(student, episodes, optimiser, steps=steps, rng=rng, progress=progress)
-    return episodes
 
 
 def breadth(encoding: Encoding) -> int:
@@ -70,6 +66,11 @@ class Classroom:
         )
         self._rambler = Rambler(simulator.world, rng)
         self.enough_drills = 300 + 100 * len(simulator.world.searched) + 5 * len(self._rambler)
+
+    def episodes(self, drills: int, seeds: Iterable[int] = ()) -> Episodes:
+        """New drills, and a dialogue with the simulated user of each seed."""
+        dialogues = [*map(self.demonstrate, seeds), *(self.drill() for _ in range(drills))]
+        return _episodes(self._encoding, dialogues)
 
     def demonstrate(self, seed: int) -> list[Taught]:
         """With a simulated user."""

@@ -21,7 +21,9 @@ _Cue = Sequence[Fact]  # the user's acts in one condition
 class Rambler:
     def __init__(self, world: World, rng: Random) -> None:
         self._world, self._rng = world, rng
-        self._standard = [NULL, *(name for name in STANDARD_INTENTS if name in world.intents)]
+        # People notice most when these go wrong, so they come twice as often.
+        standard = (*STANDARD_INTENTS, "hello", "bye")
+        self._standard = [NULL, NULL, *(name for name in standard if name in world.intents)]
         self._cues: list[_Cue] = [
             [Fact("user", name)] for name in world.intent_names if name not in STANDARD_INTENTS
         ]
@@ -55,6 +57,8 @@ class Rambler:
             if question.name == "confirm" or question.slot not in world.values:
                 return [Act(rng.choice(("affirm", "affirm", "negate")))]
             return [self._inform(question.slot, row)]
+        if state.last and state.last[-1].name == "reqmore" and rng.random() < 0.25:
+            return [Act(rng.choice(("affirm", "negate", "negate")))]
         if self._cues and rng.random() < len(self) / (2 * len(self) + 20):
             return self._follow(next(self._rota))
         if world.searched and rng.random() < (0.25 if state.offered else 0.5):

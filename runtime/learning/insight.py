@@ -63,7 +63,7 @@ def _of_turn(dialogue: Dialogue, key: str) -> list[float]:
     if seeker and found:
         for slot in seeker.told:
             missed += state.known.get(slot, DONTCARE) != seeker.wish(slot)
-        for slot, value in found.constraints.items():
+        for slot, value in found.query.constraints.items():
             wrong += value != seeker.wish(slot)
             doubt += 1 - state.beliefs[slot][0][1]
         for row in ([row for row in found.rows if row[key] not in state.rejected] or found.rows)[

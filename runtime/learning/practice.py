@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from random import Random
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from budwood.compiler.bot import Bot
 from budwood.dsl.errors import BudwoodError
-from budwood.runtime.learning.advised import breadth, imitate_advice
+from budwood.runtime.learning.advised import Classroom, breadth, imitate_advice
 from budwood.runtime.learning.policy_gradient import reinforce
 from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.reinforcement import improve
@@ -96,10 +97,11 @@ def _coach(
     dialogues = dialogues or _DEMONSTRATIONS + _worth_waiting_for(simulator, student.encoding)
     seeds = training_seeds(seed, dialogues)
     shown, rest, played = seeds[:_DEMONSTRATIONS], seeds[_DEMONSTRATIONS:], 0
+    classroom = Classroom(simulator, teacher, student.encoding, Random(seed))
     with one_thread():
-        lessons = imitate_advice(student, simulator, teacher, shown, rng, progress)
+        imitate_advice(student, classroom, shown, rng, progress)
         if simulator.world.searched:
-            played = improve(student, simulator, latitude, lessons, rest, rng, progress)
+            played = improve(student, simulator, latitude, classroom.episodes, rest, rng, progress)
     return Practised(student.network(), len(shown) + played)
 
 

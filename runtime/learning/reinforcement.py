@@ -6,6 +6,7 @@ learning rate falls to zero over a few more.
 """
 
 from collections import deque
+from collections.abc import Callable
 from statistics import fmean
 
 import numpy as np
@@ -22,11 +23,11 @@ from budwood.runtime.model.encoding import Floats, Indices
 from budwood.runtime.model.network import Network
 from budwood.runtime.simulation.simulator import Simulator
 
-_ROUND, _BATCH, _DRILLS = 256, 64, 16  # dialogues
+_ROUND, _BATCH, _NEW_DRILLS, _DRILLS = 256, 64, 96, 16  # dialogues
 # In rounds: the critic learns alone, dialogues are kept, the network is compared with its former
 # self, that comparison is averaged, and the rate falls.
 _WARM_UP, _KEPT, _LOOK_BACK, _AVERAGED, _COOL_DOWN = 2, 24, 8, 4, 10
-_REPLAYED = 3  # older rounds, for each new one
+_REPLAYED = 2  # older rounds, for each new one
 _RATE = 8e-3
 _MANNERS = 5.0  # the weight of staying within the latitude
 _LEAST_WEIGHT = 0.05  # of an option that the network thinks unlikely
@@ -36,14 +37,13 @@ def improve(
     student: Student,
     simulator: Simulator,
     latitude: Options,
-    drills: Episodes,
+    drill: Callable[[int], Episodes],
     seeds: range,
     rng: np.random.Generator,
     progress: Progress,
 ) -> int:
-    """Returns how many of the seeds were played. The targets of `drills` mark their latitude."""
+    """Returns how many of the seeds were played. `drill` makes drills to keep manners by."""
     critic, optimiser = None, Adam(student.trainable, rate=_RATE)
-    reminders = drills.batches(_DRILLS, rng)
     played: deque[tuple[Rollouts, Insights]] = deque(maxlen=_KEPT)
     networks: deque[Network] = deque(maxlen=_LOOK_BACK + 1)
     gains: list[float] = []
@@ -61,6 +61,8 @@ def improve(
             gains.append(_gain(networks[0], played[-1][0], critic.values(played[-1][1])))
             if len(gains) >= _AVERAGED and fmean(gains[-_AVERAGED:]) <= 0:
                 end = number + _COOL_DOWN
+        drills = drill(_NEW_DRILLS)
+        reminders = drills.batches(_DRILLS, rng)
         picks = [-1, *rng.integers(len(played), size=_REPLAYED)] if number >= _WARM_UP else []
         for rollouts, insights in (played[at] for at in picks):
             values, order = critic.values(insights), rng.permutation(rollouts.dialogues)

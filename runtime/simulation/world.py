@@ -8,7 +8,7 @@ from budwood.compiler.program import Program, Slot
 from budwood.compiler.table import Cell, Row, Table
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.dialogue.search import Index
-from budwood.runtime.dialogue.state import Found, State
+from budwood.runtime.dialogue.state import Found, Query, State
 from budwood.runtime.simulation.errands import Errand, list_errands
 
 _BY_NAME = 0.08
@@ -75,7 +75,7 @@ class World:
 
     def search(self, constraints: dict[str, Value]) -> Found:
         assert self._index is not None
-        return self._index.search(_NO_CONVERSATION, constraints)
+        return self._index.search(_NO_CONVERSATION, Query(constraints))
 
     def entity(self, key: Cell) -> Row:
         """The row with this key. Empty if there is none, so that it meets no constraint."""
