@@ -6,6 +6,7 @@ With --tuning, only training data is read: use that while changing the parser or
 """
 
 import argparse
+import random
 import statistics
 import time
 from pathlib import Path
@@ -18,6 +19,7 @@ from benchmarks.data import BOTS
 from budwood.cli.understanding_report import show
 from budwood.compiler.alignment import Alignment
 from budwood.compiler.build import compile_file
+from budwood.dsl.strings import quote_phrase
 from budwood.runtime.evaluation.understanding import evaluate_utterances
 from budwood.runtime.language.fitting import extend_parser, fit_parser
 from budwood.runtime.language.parser import Parser
@@ -112,15 +114,52 @@ def measure_extension(options):
             print(f"    {text}: {' '.join(map(str, after.parse(text)[0].acts))}")
 
 
+def measure_paraphrases(options, bots=6, intents=6, phrases=3):
+    """Bots with a few phrases for each of a few intents, asked about those and about other things."""
+    train, held = labelled.hwu64(options.tuning)
+    rng, caught, refused = random.Random(0), [], []
+    names = sorted({each.acts[0].intent for each in train})
+    for _ in range(bots):
+        topics = rng.sample(sorted({topic(name) for name in names} - {"general", "qa"}), intents)
+        chosen = [rng.choice([name for name in names if topic(name) == each]) for each in topics]
+        source = "domain assistant\nintent hello, bye, thankyou, affirm, negate\n"
+        for name in chosen:
+            texts = rng.sample(
+                [each.text for each in train if each.acts[0].intent == name], phrases
+            )
+            source += f"intent {name}: {', '.join(map(quote_phrase, texts))}\n"
+        with TemporaryDirectory() as scratch:
+            Path(scratch, "bot.dm").write_text(source)
+            bot = compile_file(Path(scratch, "bot.dm"))
+        part = fit_parser(bot, seed=options.seed, embeddings=options.embeddings)
+        parser = Parser(part, bot.program, None)
+        for each in held:
+            heard = [act.intent for act in parser.parse(each.text)[0].acts]
+            if (intent := each.acts[0].intent) in chosen:
+                caught.append(intent in heard)
+            elif topic(intent) not in (*topics, "general"):
+                refused.append(heard == ["null"])
+    print(
+        f"paraphrases: {statistics.mean(caught):.3f} of {len(caught)} caught; "
+        f"null for {statistics.mean(refused):.3f} of {len(refused)} on other topics"
+    )
+
+
+def topic(intent):
+    return intent.partition("_")[0]
+
+
 def main():
+    others = {"extension": measure_extension, "paraphrases": measure_paraphrases}
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("names", nargs="*", default=[*CASES, "extension"])
+    arguments.add_argument("names", nargs="*", default=[*CASES, *others])
+    arguments.add_argument("--embeddings", help="an encoder for `paraphrases`")
     arguments.add_argument("--tuning", action="store_true")
     arguments.add_argument("--confusions", action="store_true")
     arguments.add_argument("--seed", type=int, default=0)
     options = arguments.parse_args()
     for name in options.names:
-        measure_extension(options) if name == "extension" else measure(name, options)
+        others[name](options) if name in others else measure(name, options)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def annotate(
 
 def _role(label: Label, slot_type: SlotType) -> str | None:
     if label.value is None:
-        return "request" if label.intent == "request" else None
+        return {"request": "request", "deny": "amend"}.get(label.intent)
     if label.value == DONTCARE or slot_type == "flag":
         return str(label.value).lower() if label.intent == "inform" else None
     return label.intent if label.intent in VALUE_INTENTS else None

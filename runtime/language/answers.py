@@ -7,14 +7,20 @@ _LONGEST_EDGE = 4  # words in a phrase that leads up to an answer or follows it
 _LONGEST_ANSWER = 8  # in Chinese characters; another word counts for two
 
 
-def bare_answer(tokens: Tokens, words: Words, *, is_open: bool) -> tuple[int, int] | None:
-    """The range of words that could be a value. An open slot has no list to measure it against."""
+def core(tokens: Tokens, words: Words) -> tuple[int, int]:
+    """The range of words that is left without "it's" before it, "please" after it and the like."""
     start, end = 0, len(tokens.words)
     language = words.language
     while size := _edge(tokens.words[start : end - 1], language.before_answer, at_end=False):
         start += size
     while size := _edge(tokens.words[start + 1 : end], language.after_answer, at_end=True):
         end -= size
+    return start, end
+
+
+def bare_answer(tokens: Tokens, words: Words, *, is_open: bool) -> tuple[int, int] | None:
+    """The range of words that could be a value. An open slot has no list to measure it against."""
+    start, end = core(tokens, words)
     answer = tokens.words[start:end]
     if sum(2 if word.isascii() else 1 for word in answer) > _LONGEST_ANSWER:
         return None

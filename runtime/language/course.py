@@ -25,7 +25,7 @@ from budwood.runtime.language.features import (
 )
 from budwood.runtime.language.lessons import named_values, vocabulary
 from budwood.runtime.language.lexicon import Index, Lexicon, choose
-from budwood.runtime.language.pack import load_pack
+from budwood.runtime.language.pack import common_words, load_pack
 from budwood.runtime.language.phrasing import VALUE_INTENTS, phrase_words
 from budwood.runtime.language.quantities import Quantities
 from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, ROLES, Label, Models, Stored
@@ -65,22 +65,21 @@ class Course:
 
         self._examples: list[Example] = []
         self._notes: list[Annotation] = []
-        repeats = Counter(each.lesson for each in labelled)
-        distinct = {each.lesson: each for each in labelled}.values()
-        for example in (*distinct, *self._unclaimed(written, labelled)):
+        repeats = Counter(
+            each._replace(acts=tuple(each.acts))
+            for each in (*labelled, *self._unclaimed(written, labelled))
+        )
+        for example in repeats:
             tokens = tokenise(example.text)
             if tokens.words:
                 found = quantities.find(tokens.words, _ANY_DAY) if quantities else []
-                listed = choose(lexicon.find(tokens.words, found))
+                listed = choose(lexicon.find(tokens, found))
                 self._examples.append(example)
                 self._notes.append(annotate(tokens, listed, self._given(example), self._types))
         # The more real sentences there are, the less the pack's imagined ones should count.
-        imagined = max(0.2, 300 / (300 + len(distinct)))
+        imagined = max(0.2, 300 / (300 + len(labelled)))
         self._emphasis = np.array(
-            [
-                imagined if each.lesson is None else max(repeats[each.lesson], 1) ** 0.5
-                for each in self._examples
-            ]
+            [repeats[each] ** 0.5 * (1 if each.lesson else imagined) for each in self._examples]
         )
         self._learned, self._hints = self._learn_values()
 
@@ -151,19 +150,15 @@ class Course:
         """Leave out the pack's examples where the bot's own give the same words another meaning."""
         own = [each for each in (*written, *labelled) if each.lesson is not None]
         exact = {tuple(words_of(each.text)) for each in own}
-        holders = defaultdict(set)
-        for at, words in enumerate(sorted(exact)):
-            for word in words:
-                holders[self._words.root(word)].add(at)
+        light = self._words.function.union(common_words(self._program.language, "light"))
+        topical = {self._words.root(word) for word in self._seen if word not in light}
 
         def is_claimed(example: Example) -> bool:
             words = words_of(example.text)
-            if tuple(words) in exact or self._given(example):
-                return tuple(words) in exact
-            topical = [word for word in words if word not in self._words.function]
-            roots = {self._words.root(word) for word in topical or words}
-            shared = Counter(at for root in roots for at in holders.get(root, ()))
-            return max(shared.values(), default=0) >= len(roots) * (0.5 if topical else 1)
+            shared = sum(self._words.root(word) in topical for word in words)
+            # One Chinese character is seldom a word.
+            is_akin = shared >= (1 if example.text.isascii() else 2)
+            return tuple(words) in exact or (is_akin and not self._given(example))
 
         return [each for each in written if each.lesson is not None or not is_claimed(each)]
 
@@ -236,7 +231,11 @@ class Course:
         slots = sorted({mention.senses[0][0] for mention in guessed})
         first_tag = {slot: 1 + 2 * at for at, slot in enumerate(slots)}
         sentences, tags = [], []
-        for note, hints in zip(self._notes if slots else (), self._hints, strict=False):
+        for at, (note, hints) in enumerate(zip(self._notes, self._hints, strict=True)):
+            # Most of the pack's examples have nothing for the tagger to find, and a third will do.
+            is_plain = all(mention.source != "guessed" for mention in note.roles)
+            if not slots or (is_plain and self._examples[at].lesson is None and at % 3):
+                continue
             topic = next((label.intent for label in note.labels if _is_custom(label)), "")
             sentences.append(token_features(note.tokens, note.listed, hints, topic, self._words))
             tags.append([0] * len(note.tokens.words))
@@ -246,7 +245,7 @@ class Course:
                         first_tag[slot],
                         *[first_tag[slot] + 1] * (end - start - 1),
                     ]
-        return slots, fit_tagger(sentences, tags, 1 + 2 * len(slots))
+        return slots, fit_tagger(sentences, tags, 1 + 2 * len(slots), self._seed)
 
 
 def _is_custom(label: Label) -> bool:

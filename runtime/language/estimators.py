@@ -1,5 +1,7 @@
 """Fitting linear SVMs and a CRF, and laying their weights out for `linear`."""
 
+import ctypes
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -66,7 +68,7 @@ def fit_mentions(
         blind = counts @ sparse.diags([float(feature[0] != "#") for feature in features])
         meant = slots.any(axis=1)
         slopes, biases = zip(
-            _svms(blind, roles, emphasis, 0.15, seed),
+            _svms(blind, roles, emphasis, 0.3, seed),
             _svms(counts[meant], slots[meant], emphasis[meant], 0.1, seed),
             strict=True,
         )
@@ -75,7 +77,10 @@ def fit_mentions(
 
 
 def fit_tagger(
-    sentences: Sequence[Sequence[Sequence[str]]], tags: Sequence[Sequence[int]], labels: int
+    sentences: Sequence[Sequence[Sequence[str]]],
+    tags: Sequence[Sequence[int]],
+    labels: int,
+    seed: int,
 ) -> Fitted:
     """A CRF. Its transitions are (to, from)."""
     transitions = np.zeros((labels, labels), np.float32)
@@ -89,13 +94,13 @@ def fit_tagger(
     ]
     with TemporaryDirectory() as folder:
         crf = sklearn_crfsuite.CRF(
-            algorithm="lbfgs",
-            c1=0.03,
-            c2=0.05,
-            max_iterations=40,
+            algorithm="pa",
+            max_iterations=8,
             all_possible_transitions=True,
             model_filename=str(Path(folder, "crf")),
         )
+        # CRFsuite shuffles with C's generator, and has no seed of its own.
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).srand(1 + seed % 2**30)
         crf.fit(coded, [[str(tag) for tag in sentence] for sentence in tags])
         states, steps = crf.state_features_, crf.transition_features_
     for (before, after), weight in steps.items():

@@ -1,23 +1,24 @@
 """Making up labelled sentences from the language pack and a bot's phrases."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
-from budwood.compiler.program import NULL, Phrase, Program, Slot
+from budwood.compiler.program import NULL, STANDARD_INTENTS, Phrase, Program, Slot
 from budwood.compiler.table import Table
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.lexicon import column_values
 from budwood.runtime.language.pack import common_words, load_pack
-from budwood.runtime.language.phrasing import Phraser
+from budwood.runtime.language.phrasing import Phraser, phrase_words
 from budwood.runtime.language.tokens import words_of
 from budwood.runtime.model.acts import Act
 
-_PER_STANDARD_ACT = 70
-_PER_CUSTOM_INTENT = 60
-_PER_PHRASE = 6
-_SLOT_TURNS, _PER_SLOT = 1500, 20
-_BACKGROUND = 600
+_PER_LINE = 24  # of a standard act's phrases
+_PER_CUSTOM_INTENT = 100
+_PER_PHRASE = 8
+_BACKGROUND = 500
 _MOST_VALUES = 500
 
 
@@ -41,9 +42,13 @@ class Author:
     ) -> None:
         self._program = program
         self._rng = rng
-        self._phraser = Phraser(program, table)
+        self._phraser = Phraser(program, table, padded=True)
         self._pack = load_pack(program.language)
         self._common = common_words(program.language)
+        self._function = common_words(program.language, "function")
+        self._light = common_words(program.language, "light")
+        self._formulas = sorted({*phrase_words(list(self._pack.phrases["acts"].values()))})
+        self._decisive = common_words(program.language, "decisive")
         slots = program.slots.values()
         self._given = [slot for slot in slots if slot.given and slot.type != "verbatim"]
         self._requestable = [slot for slot in slots if slot.requestable]
@@ -55,7 +60,7 @@ class Author:
             self._values[slot.name] = values or list(labelled.get(slot.name, ()))
             if not values:
                 self._open.add(slot.name)
-        label = program.entities and program.entities.label
+        self._label = label = program.entities and program.entities.label
         self._textual = [s for s in self._given if s.type == "text" and s.name != label]
         # An unknown word before the entity's noun is likeliest to be of the most varied slot.
         varied = [slot for slot in self._textual if slot.informable and not slot.choices]
@@ -67,35 +72,64 @@ class Author:
             count = max(_PER_PHRASE, _PER_CUSTOM_INTENT // max(len(intent.phrases), 1))
             for phrase in intent.phrases:
                 yield from self._from_phrase(intent.name, phrase, count)
-        for name in self._pack.phrases["acts"]:
-            act = Act("inform", None, DONTCARE) if name == "dontcare" else Act(name)
-            for _ in range(_PER_STANDARD_ACT):
-                yield self._dressed(Example(self._phraser.draw("acts", name, rng), [act]), 0.2)
-        for name in self._pack.phrases["alone"]:
-            for _ in range(_PER_STANDARD_ACT // 2):
+        for name, phrases in self._pack.phrases["acts"].items():
+            if name == "inform" and not self._label:
+                continue  # it is a wish for an entity
+            acts = [Act("inform", None, DONTCARE) if name == "dontcare" else Act(name)]
+            for number in range(_PER_LINE * len(phrases.options)):
+                example = Example(self._phraser.draw("acts", name, rng), acts)
+                yield example if number % 2 else self._dressed(example, 0.35)
+        for name, phrases in self._pack.phrases["alone"].items():
+            for _ in range(_PER_LINE * len(phrases.options)):
                 yield Example(self._phraser.draw("alone", name, rng), [Act(name)])
-        if self._given or self._requestable:
-            for _ in range(_SLOT_TURNS + _PER_SLOT * len(self._program.slots)):
-                yield self._dressed(self._slot_turn(), 0.3)
+        yield from self._notions()
+        yield from self._slot_turns()
         for _ in range(_BACKGROUND):
             yield Example(self._phraser.say([Act(NULL)], rng), [])
+            # One word of "see you later" or "all set" must not end a conversation.
+            strays = [word for word in rng.sample(self._formulas, 2) if word not in self._decisive]
+            yield Example(self._among_others([*strays, *rng.sample(self._common, 2)]), [])
 
     def _from_phrase(self, intent: str, phrase: Phrase, count: int) -> Iterator[Example]:
         """A phrase as written, then as people might vary it."""
         rng, lesson = self._rng, (intent, phrase)
+        is_sparse = intent not in STANDARD_INTENTS
         for number in range(count):
             text, acts = self._phraser.expand(intent, phrase, self._value, rng)
-            if number % 3 == 0:
+            if number % 4 == 0:
                 yield Example(text, acts, lesson)
-            else:
-                yield self._dressed(Example(self._varied_text(text, acts), acts, lesson), 0.3)
+            elif number % 4 == 1 or not is_sparse:
+                lead = self._phraser.draw("parts", rng.choice(["wish", "want", "tell"]), rng)
+                text = rng.choice([text, f"{lead}{self._pack.space}{text}"])
+                yield self._dressed(Example(text, acts, lesson), 0.3)
+            elif keywords := self._keywords(intent, phrase):
+                heading = self._phraser.expand(intent, replace(phrase, parts=()), self._value, rng)
+                yield Example(self._among_others(keywords), heading[1], lesson)
 
-    def _varied_text(self, text: str, acts: Sequence[Act]) -> str:
-        """Swap a phrase's lead-in for another, so that its own words carry the meaning."""
-        if self._rng.random() < 0.5:
-            return text
-        lead = self._phraser.draw("parts", self._rng.choice(["wish", "want", "tell"]), self._rng)
-        return f"{lead}{self._pack.space}{text}"
+    def _keywords(self, intent: str, phrase: Phrase) -> list[str]:
+        """A few of the telling words of a phrase, or of the intent's name."""
+        rng = self._rng
+        text, _ = self._phraser.expand(intent, phrase, lambda _: None, rng)
+        if rng.random() < 0.2 and intent.isascii() == text.isascii():
+            text = re.sub("(?<=[a-z])(?=[A-Z])", " ", intent)
+        words = [word for word in words_of(text) if word not in self._function]
+        if not self._pack.space:
+            start = rng.randint(0, max(len(words) - 2, 0))
+            return words and ["".join(words[start : start + rng.randint(2, 4)])]
+        chosen = rng.sample(words, min(len(words), rng.choice([1, 2, 2, 3])))
+        return chosen if len(chosen) > 1 or set(chosen).isdisjoint(self._light) else []
+
+    def _among_others(self, keywords: Sequence[str]) -> str:
+        """Words in no order. A paraphrase keeps some of a phrase's, and all the rest may differ."""
+        rng = self._rng
+        lists = rng.choices(
+            [self._function, self._light, self._common], (6, 2, 2), k=rng.randint(2, 8)
+        )
+        words = [rng.choice(each) for each in lists]
+        words = [word for word in words if word not in self._decisive]
+        for keyword in keywords:
+            words.insert(rng.randint(0, len(words)), keyword)
+        return self._pack.space.join(words)
 
     def _dressed(self, example: Example, chance: float) -> Example:
         """With the padding of real talk, and sometimes a second act."""
@@ -122,30 +156,69 @@ class Author:
             choices += ["bye"] * 6
         return Act(self._rng.choice([name for name in choices if name not in intents] or ["bye"]))
 
-    def _slot_turn(self) -> Example:
-        rng = self._rng
-        roll = rng.random()
-        if self._requestable and (roll < 0.28 or not self._given):
-            acts = [Act("request", slot.name) for slot in self._some(self._requestable)]
-        elif self._textual and roll < 0.46:
-            return self._unheard_value()
-        elif roll < 0.54:
-            waived, *others = self._some(self._given)
-            acts = [*self._acts("inform", others), Act("inform", waived.name, DONTCARE)]
-        elif roll < 0.62:
-            slot = rng.choice(self._given)
-            acts = self._acts("deny", [slot] * rng.choice([1, 1, 1, 2]))
-            acts += self._acts("inform", [rng.choice([slot, *self._given])] * (rng.random() < 0.3))
-            rng.shuffle(acts)
-        elif roll < 0.69:
-            acts = self._acts("confirm", self._some(self._given)[:2])
-        else:
-            acts = self._acts("inform", self._some(self._given))
-            if roll < 0.76 and all(self._program.slots[a.slot or ""].informable for a in acts):
-                acts.insert(0, Act("reqalts"))
-            elif roll > 0.96 and self._requestable:
-                acts += [Act("request", slot.name) for slot in self._some(self._requestable)]
-        return Example(self._phraser.say(acts, rng), acts)
+    def _notions(self) -> Iterator[Example]:
+        """The ways to ask for a slot, or to waive it, that do not name it: "where is it?"."""
+        for slot in self._program.slots.values():
+            acts = {"request": Act("request", slot.name)} if slot.requestable else {}
+            acts |= {"dontcare": Act("inform", slot.name, DONTCARE)} if slot.given else {}
+            for use, act in acts.items():
+                for phrases in self._phraser.notion(slot.name, use):
+                    for _ in range(_PER_LINE * len(phrases.options)):
+                        yield self._dressed(
+                            Example(self._phraser.sample(phrases, self._rng), [act]), 0.15
+                        )
+
+    def _slot_turns(self) -> Iterator[Example]:
+        """Turns about slots, of each kind that the bot's slots allow."""
+        rng, given, requestable = self._rng, self._given, self._requestable
+        searched = [slot for slot in given if slot.informable]
+        named = [slot for slot in given if slot.name == self._label]
+
+        def informs(slots: Sequence[Slot]) -> list[Act]:
+            return self._acts("inform", self._some(slots))
+
+        def requests() -> list[Act]:
+            return [Act("request", slot.name) for slot in self._some(requestable)]
+
+        def waiver() -> list[Act]:
+            waived, *others = self._some(given)
+            return [Act("inform", waived.name, DONTCARE), *self._acts("inform", others)]
+
+        def denial() -> list[Act]:
+            slot = rng.choice(given)
+            instead = [rng.choice([slot, slot, *given])] * (rng.random() < 0.35)
+            return self._acts("deny", [slot] * rng.choice([1, 1, 1, 2])) + self._acts(
+                "inform", instead
+            )
+
+        kinds: list[tuple[int, object, Callable[[], list[Act] | Example]]] = [
+            (550, given, lambda: informs(given)),
+            (500, requestable, requests),
+            (450, self._textual, self._unheard_value),
+            (300, given, waiver),
+            (400, given, denial),
+            (250, given, lambda: self._acts("confirm", self._some(given)[:2])),
+            (130, searched, lambda: [Act("reqalts"), *informs(searched)]),
+            (100, given and requestable, lambda: informs(given) + requests()),
+            (70, given, lambda: [Act("deny", rng.choice(given).name)]),
+            (70, named and requestable, lambda: self._request_of(requests(), named[0])),
+        ]
+        scale = min(0.4 + len(self._program.slots) / 12, 1 + len(self._program.slots) / 150)
+        for count, is_possible, write in kinds:
+            for _ in range(round(count * scale) if is_possible else 0):
+                turn = write()
+                if not isinstance(turn, Example):
+                    rng.shuffle(turn)
+                    turn.sort(key=lambda act: act.intent != "reqalts")
+                    turn = Example(self._phraser.say(turn, rng), turn)
+                yield self._dressed(turn, 0.22)
+
+    def _request_of(self, requests: Sequence[Act], label: Slot) -> Example:
+        rng, name = self._rng, self._known_value(label)
+        called = [rng.choice(self._program.slots[act.slot or ""].called) for act in requests]
+        items = [self._phraser.join(called, rng, "lists"), str(name)]
+        text = self._phraser.frame("request_of", items, rng)
+        return Example(text, [*requests, Act("inform", label.name, name)])
 
     def _unheard_value(self) -> Example:
         """A value that no list holds, in words that show its slot."""
@@ -182,7 +255,7 @@ class Author:
     def _value(self, slot: Slot) -> Value:
         """For an author's phrase, whose wording shows the slot of even a new value."""
         is_text = slot.type in ("text", "verbatim")
-        chance = 0.5 if slot.name in self._open else 0.25
+        chance = 0.5 if slot.name in self._open else 0.35
         is_new = is_text and self._rng.random() < chance
         return self._made_up(slot) if is_new else self._known_value(slot)
 
@@ -196,7 +269,7 @@ class Author:
             case "time":
                 return f"{rng.randint(9, 22):02}:{rng.choice(['00', '00', '30'])}"
             case "number":
-                number = rng.choice(values or [rng.randint(2, 9), rng.randint(1, 20), 50, 200])
+                number = rng.choice(values or [*range(1, 13), 20, 50, 200])
                 if not slot.informable or rng.random() < 0.5:
                     return number
                 return rng.choice([*(f"{op}{number}" for op in ("<", "<=", ">", ">=")), "1..90"])
@@ -213,6 +286,8 @@ class Author:
             other = self._values[rng.choice([slot, *self._textual]).name]
             if roll < 0.1 and other and len(words_of(str(other[0]))) == 1:
                 words = [str(rng.choice(other)), words[0]]
+            elif roll < 0.2:
+                words = [rng.choice(self._common)]
         elif roll < 0.15:
             words = [rng.choice(["", "AB", "x-"]) + str(rng.randint(100, 10**7))]
         elif roll < 0.2:

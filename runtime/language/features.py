@@ -25,7 +25,7 @@ def sentence_features(
             line.append(words.root(word))
         if mention is None:
             break
-        if mention.senses and not _is_function(tokens, mention, words):
+        if mention.senses:
             at = mention.end
             line.append(f"<{mention.kind}>")
             features += (line[-1], *(f"<{mention.kind}:{slot}>" for slot, _ in mention.senses))
@@ -118,7 +118,7 @@ def token_features(
     kinds = ["<", *map(words.rank, tokens.words), ">"]
     extra: list[list[str]] = [[] for _ in tokens.words]
     for mention in mentions:
-        if mention.senses and not _is_function(tokens, mention, words):
+        if mention.senses:
             slot = mention.senses[0][0]
             for at in range(mention.start, mention.end):
                 kinds[at + 1] = mention.kind
@@ -156,13 +156,6 @@ def token_features(
             ]
         )
     return rows
-
-
-def _is_function(tokens: Tokens, mention: Mention, words: Words) -> bool:
-    """A value such as "Ask" or "IN" is far more often just a word."""
-    return mention.kind == "text" and words.function.issuperset(
-        tokens.words[mention.start : mention.end]
-    )
 
 
 def _shape(written: str, at: int) -> str:

@@ -9,7 +9,7 @@ from budwood.compiler.table import Table
 from budwood.dsl.values import Value
 from budwood.runtime.language.quantities import Quantity
 from budwood.runtime.language.stored import StoredSlot, Term
-from budwood.runtime.language.tokens import words_of
+from budwood.runtime.language.tokens import Tokens, words_of
 from budwood.runtime.language.words import Words
 
 # A slot, and its value. With no value, the words name the slot itself.
@@ -82,16 +82,25 @@ class Lexicon:
             for kind in ("number", "time", "date")
         } | {"bound": by_kind["bounded"]}
         self.has_quantities = any(self._typed.values())
+        authored = set(self._index.senses)
         for slot in self.given:
             if slots[slot].type == "text":
                 for value in column_values(table, slots[slot].name):
                     self._add(str(value), (slot, value))
         self._synonyms = [(term.text, term.value) for term in terms if term.kind == "synonym"]
+        self._authored = authored.union("".join(words_of(text)) for text, _ in self._synonyms)
         self._add_synonyms(earlier)
 
-    def find(self, words: Sequence[str], quantities: Iterable[Quantity]) -> list[Mention]:
+    def find(
+        self, tokens: Tokens, quantities: Iterable[Quantity], asked: int | None = None
+    ) -> list[Mention]:
         """Every match, overlapping or not."""
-        found = [self._mention(*match, "listed") for match in self._index.find(words)]
+        words = tokens.words
+        found = [
+            self._mention(*match, "listed")
+            for match in self._index.find(words)
+            if not self._is_chance(tokens, *match, asked)
+        ]
         mended = [self._correct(word) for word in words]
         if any(mended):
             respelt = [mend[0] if mend else word for mend, word in zip(mended, words, strict=True)]
@@ -141,6 +150,14 @@ class Lexicon:
                     self._add(text, sense)
                     self._add(value, sense)
         self.listed = listed  # a synonym alone does not make a list of a slot's values
+
+    def _is_chance(self, tokens: Tokens, start: int, end: int, key: str, asked: int | None) -> bool:
+        """A row called "Ask" or "IN" is far more often just a word, unless something sets it off."""
+        if key in self._authored or not self._words.function.issuperset(tokens.words[start:end]):
+            return False
+        is_answer = asked in dict(self._index.senses[key]) and end - start == len(tokens.words)
+        is_name = len(key) > 1 and not tokens.pause_before(start) and not tokens.text.isupper()
+        return not (is_answer or (is_name and tokens.written(start, end)[0].isupper()))
 
     def _mention(self, start: int, end: int, key: str, source: Source) -> Mention:
         senses = self._index.senses[key]

@@ -59,9 +59,9 @@ def load_pack(code: str) -> Pack:
     }
     notions = [
         Notion(
-            notion.pop("names"),
-            notion.pop("aliases", []),
-            {use: _phrases(lines, parts) for use, lines in notion.items()},
+            notion["names"],
+            notion.get("aliases", []),
+            {use: _phrases(each, parts) for use, each in notion.items() if isinstance(each, str)},
         )
         for notion in data["notions"]
     ]
@@ -69,8 +69,9 @@ def load_pack(code: str) -> Pack:
 
 
 @cache
-def common_words(code: str) -> list[str]:
-    words: list[str] = _read(code, "words")["common"].split()
+def common_words(code: str, kind: str = "common") -> list[str]:
+    """One of the pack's lists of words: "common", "light", "function" or "decisive"."""
+    words: list[str] = _read(code, "words")[kind].split()
     return words
 
 
@@ -91,7 +92,7 @@ def load_language(code: str) -> Language:
         endings=words["endings"],
         articles=words["articles"],
         function=words["function"].split(),
-        common=words_of(words["common"]),
+        common=words_of(words["common"] + words["light"]),
         alike={
             word: line.split()[0] for line in words["alike"].splitlines() for word in line.split()
         },
@@ -129,6 +130,7 @@ def leaves(pieces: Iterable[Piece]) -> Iterator[str | Fill]:
             yield piece
 
 
+@cache
 def _read(code: str, name: str) -> dict[str, Any]:
     return tomllib.loads((files("budwood.dsl") / f"packs/{code}/{name}.toml").read_text("utf-8"))
 

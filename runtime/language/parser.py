@@ -18,7 +18,7 @@ from budwood.runtime.language.lexicon import Lexicon, Mention, choose
 from budwood.runtime.language.linear import Linear
 from budwood.runtime.language.quantities import Quantities
 from budwood.runtime.language.reader import Heard, Reader, Reading, Slots
-from budwood.runtime.language.stored import Label, Layer, Stored
+from budwood.runtime.language.stored import WAIVER, Label, Layer, Stored
 from budwood.runtime.language.tokens import Tokens, tokenise, words_of
 from budwood.runtime.model.acts import Act, Hypothesis
 from budwood.runtime.model.part import Part
@@ -27,7 +27,6 @@ from budwood.runtime.model.utterances import LabelledAct
 _MOST_HYPOTHESES, _LEAST_SCORE = 5, 0.01
 _NULL = Act(NULL)
 _ROLE_INTENTS = frozenset({"inform", "deny", "confirm", "request"})
-_WAIVER = Label("inform", None, DONTCARE)
 
 
 @dataclass(frozen=True)
@@ -109,8 +108,8 @@ class Parser:
             return self._stages[0], [] if oldest else [((), 1.0)]
         today = now.date() if now else date.today()
         quantities = self._quantities.find(tokens.words, today) if self._quantities else []
-        matches = [stage.lexicon.find(tokens.words, quantities) for stage in self._stages]
         number = None if asked is None else self._numbers.get(asked)
+        matches = [stage.lexicon.find(tokens, quantities, number) for stage in self._stages]
         embedding = self._encoder.encode([tokens.text])[0] if self._encoder else None
         # Layers that share their models and find the same mentions need only one reading.
         last: tuple[object, list[Reading]] = None, []
@@ -184,9 +183,9 @@ def _ranked(readings: Sequence[Reading], stage: _Stage, asked: int | None) -> li
     pooled: dict[frozenset[Label], Reading] = {}
     for heard, score in readings:
         kept = {each.label: each for each in heard if each.label.intent in stage.layer.intents}
-        if _WAIVER in kept:
-            del kept[_WAIVER]
-            label = _WAIVER._replace(slot=asked if asked in stage.slots.given else None)
+        if WAIVER in kept:
+            del kept[WAIVER]
+            label = WAIVER._replace(slot=asked if asked in stage.slots.given else None)
             if not any(each.value == DONTCARE or each[:2] == label[:2] for each in kept):
                 kept[label] = Heard(label)
         first, before = pooled.get(key := frozenset(kept), (tuple(kept.values()), 0.0))

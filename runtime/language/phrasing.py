@@ -8,21 +8,36 @@ from budwood.compiler.program import NULL, Either, Fill, Phrase, Program, Slot
 from budwood.compiler.slot_types import interval
 from budwood.compiler.table import Table
 from budwood.dsl.values import DONTCARE, Value
-from budwood.runtime.language.pack import Piece, common_words, leaves, load_pack, sample
+from budwood.runtime.language.pack import (
+    Piece,
+    common_words,
+    leaves,
+    load_language,
+    load_pack,
+    sample,
+)
+from budwood.runtime.language.quantities import USUAL_HOURS
 from budwood.runtime.language.tokens import words_of
 from budwood.runtime.model.acts import Act
 
 VALUE_INTENTS = ("inform", "deny", "confirm")
 _OPENERS = ("hello", "affirm", "negate")
 _TRIES = 30
+_PLAIN_HOURS = {f"{hour:02}:00": str(hour % 12 or 12) for hour in USUAL_HOURS}
+# Markers that no text holds, since half a surrogate pair cannot be read from a file.
+_ITEM, _ITEMS, _SPACE, _PADDING = "\ud800", "\ud801", "\ud802", "\ud803"
 
 
 class Phraser:
-    def __init__(self, program: Program, table: Table | None) -> None:
+    def __init__(self, program: Program, table: Table | None, *, padded: bool = False) -> None:
+        """A `padded` phraser also strews words at random, as a parser must learn to expect."""
+        self._padded = padded
         self._program = program
         self._pack = load_pack(program.language)
         self._phrases = self._pack.phrases
         self._common = common_words(program.language)
+        digits = load_language(program.language).numerals.digits
+        self._numerals = {str(number): word for word, number in reversed(digits.items())}
         self._has_table = table is not None
         entities = program.entities
         things = [program.domain, *([entities.name.removesuffix("s")] if entities else [])]
@@ -51,7 +66,7 @@ class Phraser:
 
     def draw(self, section: str, name: str, rng: Random, **fills: Callable[[], str]) -> str:
         """One expansion of one of the pack's phrases."""
-        return self._draw(self._phrases[section][name], rng, **fills)
+        return self.sample(self._phrases[section][name], rng, **fills)
 
     def write(self, value: Value, slot: Slot, rng: Random) -> str:
         """A value as a user would write it."""
@@ -63,21 +78,26 @@ class Phraser:
             return self.draw("values", sign, rng, value=lambda: number, high=lambda: high)
         if slot.type == "flag":
             return self.item(Act("inform", slot.name, value), rng)
+        if slot.type == "time" and text in _PLAIN_HOURS and rng.random() < 0.6:
+            return self.draw("values", "hour", rng, value=lambda: _PLAIN_HOURS[text])
+        if slot.type == "number":
+            return rng.choice([text, self._numerals.get(text, text)])
         return rng.choice([text, text, *self._synonyms.get(value, ())])
 
     def cued(self, slot: Slot, value: str, rng: Random) -> str:
         """An item that shows its slot, even if its value has never been heard before."""
         choices = [self._phrases["items"]["cued"]] * 2 + self._echoes.get(slot.name, [])
-        return self._draw(rng.choice(choices), rng, value=lambda: value, **self._called(slot, rng))
+        choices += self.notion(slot.name, "item")
+        return self.sample(rng.choice(choices), rng, value=lambda: value, **self._called(slot, rng))
 
     def frame(self, name: str, items: Sequence[str], rng: Random, glue: str = "stacks") -> str:
         """A sentence that carries all these items."""
         for _ in range(_TRIES):
-            text = self.draw("frames", name, rng, item=lambda: "\1", items=lambda: "\2")
-            first, rest = (items[0], items[1:]) if "\1" in text else ("", items)
-            if bool(rest) == ("\2" in text):
+            text = self.draw("frames", name, rng, item=lambda: _ITEM, items=lambda: _ITEMS)
+            first, rest = (items[0], items[1:]) if _ITEM in text else ("", items)
+            if bool(rest) == (_ITEMS in text):
                 joined = self.join(rest, rng, glue) if rest else ""
-                return text.replace("\1", first).replace("\2", joined)
+                return text.replace(_ITEM, first).replace(_ITEMS, joined)
         return self.join(items, rng, glue)
 
     def noise(self, rng: Random) -> str:
@@ -87,21 +107,27 @@ class Phraser:
             return first[: rng.randint(1, 4)] + second[-rng.randint(1, 4) :]
         return "".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=rng.randint(2, 9)))
 
-    def _draw(self, phrases: Either, rng: Random, **fills: Callable[[], str]) -> str:
+    def sample(self, phrases: Either, rng: Random, **fills: Callable[[], str]) -> str:
         def fill(name: str) -> str:
             match name:
                 case "word":
-                    return rng.choice(self._common)
+                    return self._word(rng) if self._padded else _PADDING
                 case "thing":
                     return rng.choice(self._things)
                 case "noise":
                     return self.noise(rng)
                 case "digits":
                     return str(rng.randint(1, 99))
-            return fills[name]().replace(" ", "\0")
+            return fills[name]().replace(" ", _SPACE)
 
+        while _PADDING in (text := sample([phrases], rng, fill)):
+            pass
         # The spaces that lay a phrase out go, in a language that has none. Those in values stay.
-        return self._pack.space.join(sample([phrases], rng, fill).split()).replace("\0", " ")
+        return self._pack.space.join(text.split()).replace(_SPACE, " ")
+
+    def _word(self, rng: Random) -> str:
+        """Some are no words at all, or the tagger would take every strange word for a value."""
+        return rng.choice(self._common) if rng.random() < 0.75 else self.noise(rng)
 
     def _called(self, slot: Slot, rng: Random) -> dict[str, Callable[[], str]]:
         return {"called": lambda: rng.choice(slot.called)}
@@ -173,20 +199,23 @@ class Phraser:
     def _is_searched(self, act: Act) -> bool:
         return self._has_table and act.slot is not None and self._program.slots[act.slot].informable
 
-    def _notion(self, slot: str | None, use: str) -> list[Either]:
+    def notion(self, slot: str | None, use: str) -> list[Either]:
         notions = self._notions.get(slot or "", ())
         return [notion.phrases[use] for notion in notions if use in notion.phrases]
 
     def _waiver(self, act: Act, rng: Random) -> str:
         if act.slot is None:
             return self.draw("acts", "dontcare", rng)
-        if (special := self._notion(act.slot, "dontcare")) and rng.random() < 0.3:
-            return self._draw(rng.choice(special), rng)
+        if (special := self.notion(act.slot, "dontcare")) and rng.random() < 0.3:
+            return self.sample(rng.choice(special), rng)
         return self.frame("dontcare", [rng.choice(self._program.slots[act.slot].called)], rng)
 
     def _request(self, acts: Sequence[Act], rng: Random) -> tuple[str, Sequence[Act]]:
-        if (special := self._notion(acts[0].slot, "request")) and rng.random() < 0.2:
-            return self._draw(rng.choice(special), rng), acts[:1]
+        if acts[0].intent != "request":
+            called = rng.choice(self._program.slots[acts[0].slot or ""].called)
+            return self.frame("amend", [called], rng), acts[:1]
+        if (special := self.notion(acts[0].slot, "request")) and rng.random() < 0.2:
+            return self.sample(rng.choice(special), rng), acts[:1]
         slots = [self._program.slots[act.slot] for act in acts if act.slot]
         is_flag = all(slot.type == "flag" for slot in slots)
         called = [rng.choice(slot.called) for slot in slots]
@@ -215,9 +244,9 @@ class Phraser:
             return self.draw("items", str(bool(act.value)).lower(), rng, **self._called(slot, rng))
         value = "" if act.value is None else act.value
         text = self.write(value, slot, rng)
-        special = self._notion(slot.name, "item")
-        if special and rng.random() < 0.7:
-            return self._draw(rng.choice(special), rng, value=lambda: text)
+        special = self.notion(slot.name, "item")
+        if special and rng.random() < 0.5:
+            return self.sample(rng.choice(special), rng, value=lambda: text)
         kind: str = slot.type if slot.type != "verbatim" else "text"
         if self._program.entities and slot.name == self._program.entities.label:
             kind = "name"

@@ -26,7 +26,7 @@ FIELDS = {
     "figures": r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d\d?/\d\d?",
 }
 # With nothing to say which half of the day is meant, "at 8" is 20:00 and "at 9" is 09:00.
-_FIRST_USUAL_HOUR = 9
+USUAL_HOURS = range(9, 21)
 
 Fields = Mapping[str, Any]
 
@@ -157,7 +157,7 @@ def _times(fields: Fields, period: int | None) -> list[str]:
         hour = int(written)
         # "07:30" is a time of the 24-hour clock, unless the user says otherwise.
         if 1 <= hour <= 12 and ("period" in fields or not written.startswith("0")):
-            first = _FIRST_USUAL_HOUR if period is None else period
+            first = USUAL_HOURS[0] if period is None else period
             hour = first + (hour - first) % 12
     hour, minute = divmod((hour * 60 + minute * fields.get("direction", 1)) % 1440, 60)
     return [f"{hour:02}:{minute:02}"]

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from budwood.compiler.slot_types import SlotType, coerce
-from budwood.dsl.values import DONTCARE
-from budwood.runtime.language.answers import bare_answer
+from budwood.dsl.values import DONTCARE, Value
+from budwood.runtime.language.answers import bare_answer, core
 from budwood.runtime.language.features import (
     Hint,
     mention_features,
@@ -18,7 +18,15 @@ from budwood.runtime.language.features import (
 )
 from budwood.runtime.language.lexicon import Index, Mention
 from budwood.runtime.language.linear import Linear, Weights, viterbi
-from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, ROLES, Label, Language, Models
+from budwood.runtime.language.stored import (
+    NOTHING,
+    ONLY_MENTIONS,
+    ROLES,
+    WAIVER,
+    Label,
+    Language,
+    Models,
+)
 from budwood.runtime.language.tokens import Tokens
 from budwood.runtime.language.words import Words
 
@@ -26,15 +34,21 @@ from budwood.runtime.language.words import Words
 _FIRST_LABEL, _FURTHER_LABEL, _ROLE, _SLOT = 5.0, 7.0, 3.5, 3.0
 _ASKED = 3.5  # the log-odds that a value gains for belonging to the slot that the bot asked for
 _TRUST = {"listed": 1.0, "inflected": 0.97, "guessed": 0.9, "misspelt": 0.75}
+_NO_MENTION = 0.05  # what is left of "it only gives values" when none is found
 _BEAM, _FLOOR = 6, 0.005
 
 _CHOICES = {
-    "called": ("none", "request", "dontcare"),
+    "called": ("none", "request", "dontcare", "amend"),
     "flag": ("none", "request", "dontcare", "true", "false"),
 }
 _VALUE_CHOICES = ("none", "inform", "deny", "confirm")
 _COLUMN = {role: column for column, role in enumerate(ROLES)}
-_SETS = {"dontcare": DONTCARE, "true": True, "false": False}
+_ACTS: dict[str, tuple[str, Value | None]] = {
+    "dontcare": ("inform", DONTCARE),
+    "true": ("inform", True),
+    "false": ("inform", False),
+    "amend": ("deny", None),
+}
 
 
 class Heard(NamedTuple):
@@ -212,10 +226,18 @@ class Reader:
         beam: list[Reading] = [((), 1.0)]
         if not any(mention.senses for mention in mentions):
             return beam
+        answer = None if asked is None else core(tokens, self.words)
         rows = mention_features(tokens, mentions, self.words)
         for mention, row in zip(mentions, rows, strict=True):
             if mention.senses:
                 margins = self._mention.margins(row).tolist()
+                if (
+                    mention[:2] == answer
+                    and mention.kind not in _CHOICES
+                    and asked in dict(mention.senses)
+                ):
+                    margins[_COLUMN["none"]] = -_ASKED  # "just one", when asked how many
+                    margins[_COLUMN["inform"]] += 1
                 options = _options(tokens, mention, margins, slots, asked)
                 beam = [(heard + more, p * q) for heard, p in beam for more, q in options]
                 beam = sorted(beam, key=lambda reading: -reading[1])[:_BEAM]
@@ -233,13 +255,17 @@ class Reader:
                 # Talk of something else holds no value, so a sure mention tells against it.
                 weight *= unmeant
                 readings.append(((), weight))
+            elif labels == [ONLY_MENTIONS] and unmeant == 1:
+                weight *= _NO_MENTION
+                readings.append(((), weight))
             else:
                 for heard, p in beam:
                     filled = {each.label[:2] for each in heard}
+                    filled.update([(intent, None) for intent, _ in filled])
                     whole = [
                         Heard(label)
                         for label in labels
-                        if label != ONLY_MENTIONS and label[:2] not in filled
+                        if label != ONLY_MENTIONS and (label[:2] not in filled or label == WAIVER)
                     ]
                     readings.append(((*whole, *heard), weight * p))
             total += weight
@@ -257,11 +283,15 @@ def _options(
             senses.append((asked, tokens.written(mention.start, mention.end)))
     # A slot that is newer than the fitting has no column.
     fits = [*margins[len(ROLES) :], *[0.0] * len(slots.types)]
-    odds = [exp(_SLOT * fits[slot] + _ASKED * (slot == asked)) for slot, _ in senses]
+    spare = len(tokens.words) - (mention.end - mention.start)
+    lead = _ASKED if spare else 3 * _ASKED
+    odds = [exp(_SLOT * fits[slot] + lead * (slot == asked)) for slot, _ in senses]
     roles = {
         role: exp(_ROLE * margins[_COLUMN[role]])
         for role in _CHOICES.get(mention.kind, _VALUE_CHOICES)
     }
+    if "amend" in roles and spare <= 1 and slots.requestable.isdisjoint(dict(senses)):
+        roles["amend"] += roles.pop("request")  # "the date", when asked what to change
     scale = _TRUST[mention.source] / sum(roles.values())
     options: list[Reading] = []
     for role, weight in roles.items():
@@ -273,9 +303,8 @@ def _options(
         ]
         total = sum(odd for _, odd in fitting)
         for (slot, value), odd in fitting:
-            label = (
-                Label("inform", slot, _SETS[role]) if role in _SETS else Label(role, slot, value)
-            )
+            intent, meant = _ACTS.get(role, (role, value))
+            label = Label(intent, slot, meant)
             options.append(((Heard(label, mention),), weight * scale * odd / total))
     return [*options, ((), max(1 - sum(p for _, p in options), 0.0))]
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from budwood.compiler.program import NULL
 from budwood.compiler.slot_types import SlotType
-from budwood.dsl.values import Value
+from budwood.dsl.values import DONTCARE, Value
 
 
 class Label(NamedTuple):
@@ -23,10 +23,12 @@ class Label(NamedTuple):
 
 
 NOTHING = Label(NULL)
+WAIVER = Label("inform", None, DONTCARE)  # "I don't mind", with no slot named
 ONLY_MENTIONS = Label("")  # the sentence means no more than the slots and values in it
 
-# What a mention can be doing. "true" and "false" fill a flag, and "none" is chance wording.
-ROLES = ("none", "inform", "deny", "confirm", "request", "dontcare", "true", "false")
+# What a mention can be doing. "true" and "false" fill a flag, "amend" says that a slot is wrong
+# without saying what is right, and "none" is chance wording.
+ROLES = ("none", "inform", "deny", "confirm", "request", "dontcare", "amend", "true", "false")
 
 
 class Term(NamedTuple):
