@@ -45,6 +45,41 @@ def rasa(path: Path, output: Path, force: bool, as_json: bool) -> None:
 
 @command.command()
 @click.argument("path", type=options.PATH)
+@click.option("--service", help="The service to import, if the schema has several.")
+@options.output
+@_force
+@options.as_json
+def sgd(path: Path, service: str | None, output: Path, force: bool, as_json: bool) -> None:
+    """Turn a service of Schema-Guided Dialogue into a bot, with its dialogues as logs.
+
+    \b
+    Example:
+      budwood import sgd sgd/train --service Restaurants_1 -o bot
+    """
+    from budwood.runtime.importers.sgd.service import import_sgd
+
+    _report(import_sgd(path, output, service=service, force=force), output, as_json)
+
+
+@command.command()
+@click.argument("path", type=options.PATH)
+@options.output
+@_force
+@options.as_json
+def pydial(path: Path, output: Path, force: bool, as_json: bool) -> None:
+    """Turn a PyDial ontology, and the database beside it, into a bot.
+
+    \b
+    Example:
+      budwood import pydial ontologies/Laptops6-rules.json -o bot
+    """
+    from budwood.runtime.importers.pydial import import_pydial
+
+    _report(import_pydial(path, output, force=force), output, as_json)
+
+
+@command.command()
+@click.argument("path", type=options.PATH)
 @click.option("--flist", type=options.PATH, help="Import only the calls that this file lists.")
 @options.output
 @options.as_json

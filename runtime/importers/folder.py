@@ -41,7 +41,7 @@ class Notes(set[Note]):
 class Draft:
     """A bot before it is written."""
 
-    texts: Mapping[str, str]  # by file name: bot.dm, and whatever else it needs
+    files: Mapping[str, str | bytes]  # by name: bot.dm, and whatever else it needs
     logs: Sequence[LogTurn] = ()
     utterances: Sequence[Utterance] = ()
     renamed: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by kind of name
@@ -91,9 +91,12 @@ def write_folder(
 
 
 def _stage(draft: Draft, folder: Path) -> Imported:
-    for name, text in draft.texts.items():
-        laid_out = format_text(text, Path(name)) if name.endswith(".dm") else text
-        (folder / name).write_bytes(laid_out.encode())
+    for name, content in draft.files.items():
+        if isinstance(content, str):
+            content = (
+                format_text(content, Path(name)) if name.endswith(".dm") else content
+            ).encode()
+        (folder / name).write_bytes(content)
     if draft.logs:
         write_logs(folder / LOGS, draft.logs)
     if draft.utterances:

@@ -1,0 +1,1 @@
+"""Bringing in a service of the Schema-Guided Dialogue corpus."""
