@@ -33,24 +33,28 @@ def scripts() -> list[list[str]]:
     return [[turn.text for turn in turns if turn.text] for turns in logged]
 
 
-def _requests(client: str, said: list[list[str]], feedback: bool) -> Iterator[bytes]:
+def post(path: str, body: object) -> bytes:
+    content = json.dumps(body).encode()
+    return (
+        f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
+    ).encode() + content
+
+
+def _requests(user: str, said: list[list[str]], feedback: bool) -> Iterator[bytes]:
     for number, script in enumerate(itertools.cycle(said)):
         bodies = [("turns", {"text": text, "turn_id": at}) for at, text in enumerate(script)]
         for route, body in bodies + [("feedback", {"success": number % 4 > 0})] * feedback:
-            content = json.dumps(body).encode()
-            yield (
-                f"POST /conversations/{client}-{number}/{route} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
-                f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
-            ).encode() + content
+            yield post(f"/conversations/{user}-{number}/{route}", body)
 
 
-async def _client(port: int, requests: Iterator[bytes], until: float) -> list[float]:
+async def client(port: int, requests: Iterator[bytes], until: float) -> list[float]:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     waits = []
     while (start := time.perf_counter()) < until:
         writer.write(next(requests))
         head = await reader.readuntil(b"\r\n\r\n")
-        length = int(head.partition(b"content-length: ")[2].partition(b"\r")[0])
+        length = int(head.lower().partition(b"content-length: ")[2].partition(b"\r")[0])
         body = await reader.readexactly(length)
         assert head.startswith(b"HTTP/1.1 200"), head + body
         waits.append(time.perf_counter() - start)
@@ -65,7 +69,7 @@ def throughput(server: Server, seconds: float, *, feedback: bool = False) -> str
             _requests(f"{stem}{at}", said[at * step :] + said[: at * step], feedback)
             for at in range(CLIENTS)
         )
-        waits = await asyncio.gather(*(_client(server.port, one, until) for one in each))
+        waits = await asyncio.gather(*(client(server.port, one, until) for one in each))
         return list(itertools.chain(*waits))
 
     said, counters = scripts(), ("budwood_turns_total", "process_cpu_seconds_total")

@@ -1,15 +1,19 @@
 """`budwood serve`: the HTTP API and the console."""
 
+import gc
 import logging
 import os
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 
 import click
 
 from budwood.cli import calls as calls_option
 from budwood.cli import options
 from budwood.cli.terminal import say
+
+if TYPE_CHECKING:
+    from budwood.runtime.learning.companion.scheme import When
 
 _SECONDS = click.FloatRange(0.001, 10**9)
 
@@ -49,11 +53,11 @@ _SECONDS = click.FloatRange(0.001, 10**9)
 @click.option("--public", is_flag=True, help="Let anyone talk to the bot without the token.")
 @click.option("--learn", is_flag=True, help="Go on learning from users' feedback.")
 @click.option(
-    "--teacher",
-    type=click.Choice(["model", "rules"]),
-    default="model",
+    "--heuristic",
+    type=click.Choice(["early", "rand", "sit", "sut", "fpt", "sut&fpt"]),
+    default="early",
     show_default=True,
-    help="With --learn: who answers until the student can.",
+    help="With --learn: which turns to ask the teacher's desk about.",
 )
 @click.option(
     "--budget",
@@ -83,7 +87,7 @@ def command(
     cors: tuple[str, ...],
     public: bool,
     learn: bool,
-    teacher: Literal["model", "rules"],
+    heuristic: "When",
     budget: int,
     desk_timeout: float,
     seed: int,
@@ -110,13 +114,14 @@ def command(
 
         folder = model.parent / f"{model.stem}.learning"
         learning = Learning(
-            folder, teacher=teacher, budget=budget, desk_timeout=desk_timeout, seed=seed
+            folder, heuristic=heuristic, budget=budget, desk_timeout=desk_timeout, seed=seed
         )
     functions = None if calls is None else calls_option.load_calls(calls)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("budwood").setLevel(logging.INFO)
     origins = [origin.rstrip("/") for origin in cors]
     access = Access(os.environ.get("BUDWOOD_TOKEN", "").strip() or None, public, origins)
+    gc.freeze()  # else each full collection walks all that was imported, while every user waits
     with (
         listen(host, port, access) as listener,
         open_store(store, ttl=ttl) as conversations,

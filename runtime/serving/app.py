@@ -1,7 +1,6 @@
 """The whole web application, and the server that runs it."""
 
 import errno
-import gc
 import signal
 import socket
 import sys
@@ -14,13 +13,15 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 
 from budwood.dsl.errors import BudwoodError
 from budwood.runtime.dialogue.calls import in_thread
 from budwood.runtime.serving.access import Access, Gate, is_loopback
 from budwood.runtime.serving.console_routes import console_router
-from budwood.runtime.serving.endpoints import documented, new_router, send
-from budwood.runtime.serving.routes import create_router
+from budwood.runtime.serving.endpoints import Shortcut, documented, new_router, send
+from budwood.runtime.serving.rasa import rasa_router
+from budwood.runtime.serving.routes import conversation_router
 from budwood.runtime.serving.service import Service
 
 # Longer than a load balancer keeps an idle connection, or it would send into a closing one.
@@ -34,7 +35,7 @@ class Health(msgspec.Struct):
     model_file_refused: bool
 
 
-def create_app(service: Service, access: Access | None = None) -> FastAPI:
+def create_app(service: Service, access: Access | None = None) -> ASGIApp:
     """Every route and the console, for this machine alone unless `access` has a token."""
     access = access or Access()
     # FastAPI's documentation pages load their scripts from another site.
@@ -52,17 +53,13 @@ def create_app(service: Service, access: Access | None = None) -> FastAPI:
         """Figures for Prometheus."""
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    for router in (create_router(service), status, console_router(service)):
+    talking = conversation_router(service), rasa_router(service)
+    for router in (*talking, status, console_router(service)):
         app.include_router(router)
-    app.add_middleware(Gate, access=access)
-    if access.origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=access.origins,
-            allow_methods=["POST"],
-            allow_headers=["*"],
-        )
-    return app
+    gate = Gate(Shortcut(app, talking), access)
+    if not access.origins:
+        return gate
+    return CORSMiddleware(gate, access.origins, allow_methods=["POST"], allow_headers=["*"])
 
 
 def listen(host: str, port: int, access: Access) -> socket.socket:
@@ -99,7 +96,6 @@ def serve(
         if hasattr(signal, "SIGHUP"):
             reload = service.model_file.reload
             signal.signal(signal.SIGHUP, lambda *_: in_thread(lambda: reload(force=True)))
-    gc.freeze()  # else each full collection walks all that was imported, while every user waits
     # A turn gives up the interpreter at each read and write, and must get it back quickly from a
     # thread that is loading a model or training.
     sys.setswitchinterval(0.0005)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from budwood.dsl.errors import BudwoodError
-from budwood.dsl.values import Value
+from budwood.runtime.serving.messages import Scored
 from budwood.runtime.serving.waiting import about_to_wait
 
 # The console asks for questions every second while its teacher is there.
@@ -28,7 +28,7 @@ class Query(Struct, frozen=True):
 
     conversation: str
     dialogue: list[tuple[str, str]]  # who spoke, and what they said
-    beliefs: dict[str, list[tuple[Value, float]]]
+    beliefs: dict[str, list[Scored]]
     proposal: str
     scores: dict[str, float]  # of every allowed action
     id: str = ""

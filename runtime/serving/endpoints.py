@@ -1,20 +1,22 @@
 """What all routes share: bodies, errors, timing and schemas.
 
-Bodies are read with msgspec and not through FastAPI's parameters, which would take longer than
-the turn itself. Routes declare their types with `documented`, so the OpenAPI schema is still whole.
+FastAPI's routing and validation would take a good part of a turn's time. So an endpoint takes the
+bare request, reads its body with msgspec, and declares its types for OpenAPI with `documented`.
 """
 
 import codecs
 import logging
 import re
 import time
-from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine, Iterable
+from functools import partial
+from typing import Any, ClassVar, TypeVar
 
 import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from budwood.dsl.errors import BudwoodError
 from budwood.runtime.serving.desk import TooLate
@@ -66,40 +68,56 @@ async def receive(request: Request, kind: type[T]) -> T:
         raise Refusal(400, f"the body is not valid JSON in UTF-8: {error}") from error
 
 
-def new_router(
-    service: Service, explain: Explainer = lambda status, cause: Problem(cause)
-) -> APIRouter:
-    """A router that times its routes and answers their errors, in whatever application it is."""
+class Route(APIRoute):
+    """Times itself and answers its own errors, in whatever application it is."""
 
-    async def answer(handle: Handler, request: Request) -> Response:
+    service: ClassVar[Service]
+    explain: ClassVar[Explainer]
+
+    def get_route_handler(self) -> Handler:
+        return partial(self.answer, super().get_route_handler())
+
+    async def answer(self, handle: Handler, request: Request) -> Response:
+        start, explain = time.perf_counter(), type(self).explain
         try:
-            return await handle(request)
+            response = await handle(request)
         except StoreDown as error:
             # The cause may name hosts and users, which are not the client's business.
             _log.error("The store is unavailable: %s", error)
             response = send(explain(503, "the conversation store is unavailable; try again"), 503)
             response.headers["Retry-After"] = "1"
-            return response
         except BudwoodError as error:
             status = error.status if isinstance(error, Refusal) else _STATUSES.get(type(error), 422)
-            return send(explain(status, str(error)), status)
+            response = send(explain(status, str(error)), status)
         except ClientDisconnect:
-            return Response(status_code=400)
+            response = Response(status_code=400)
+        seconds = time.perf_counter() - start
+        self.service.metrics.requests.labels(self.name, response.status_code).observe(seconds)
+        return response
 
-    class Route(APIRoute):
-        def get_route_handler(self) -> Handler:
-            handle = super().get_route_handler()
 
-            async def timed(request: Request) -> Response:
-                start = time.perf_counter()
-                response = await answer(handle, request)
-                seconds = time.perf_counter() - start
-                service.metrics.requests.labels(self.name, response.status_code).observe(seconds)
-                return response
+class Shortcut:
+    """ASGI middleware that takes POSTs straight to their routes, past FastAPI's own layers."""
 
-            return timed
+    def __init__(self, app: ASGIApp, routers: Iterable[APIRouter]) -> None:
+        self._app = app
+        routes = (route for router in routers for route in router.routes)
+        self._routes = [r for r in routes if isinstance(r, Route) and r.methods == {"POST"}]
 
-    return APIRouter(route_class=Route)
+    async def __call__(self, scope: Scope, read: Receive, write: Send) -> None:
+        for route in self._routes if scope.get("method") == "POST" else ():
+            if found := route.path_regex.match(scope["path"]):
+                scope["path_params"] = found.groupdict()
+                response = await route.answer(route.endpoint, Request(scope, read))
+                return await response(scope, read, write)
+        return await self._app(scope, read, write)
+
+
+def new_router(
+    service: Service, explain: Explainer = lambda status, cause: Problem(cause)
+) -> APIRouter:
+    # FastAPI makes the routes itself, and takes only their class.
+    return APIRouter(route_class=type("Route", (Route,), {"service": service, "explain": explain}))
 
 
 def documented(

@@ -6,18 +6,19 @@ from collections import OrderedDict, deque
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from budwood.runtime.dialogue.reply import Reply
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.learning.companion.live import Companion, Decision
+from budwood.runtime.learning.companion.scheme import Scheme, When
 from budwood.runtime.learning.companion.teachers import Answer, Question
 from budwood.runtime.model.acts import Hypothesis
 from budwood.runtime.model.bud import save_model
 from budwood.runtime.model.files import StrPath
 from budwood.runtime.model.model import Model
 from budwood.runtime.serving.desk import Desk, Query
-from budwood.runtime.serving.messages import readings
+from budwood.runtime.serving.messages import beliefs_of, readings
 
 _DIALOGUES_KEPT = 2_000
 _LINES_SHOWN = 12
@@ -57,14 +58,14 @@ class Learning:
         self,
         folder: StrPath,
         *,
-        teacher: Literal["model", "rules"] = "model",
+        heuristic: When = "early",
         budget: int = 100,
         desk_timeout: float = 20.0,
         seed: int = 0,
     ) -> None:
         self.desk = Desk(desk_timeout)
         self._folder = Path(folder).absolute()
-        self._teacher, self._budget, self._seed = teacher, budget, seed
+        self._scheme, self._budget, self._seed = Scheme(heuristic=heuristic), budget, seed
         self._students: dict[str, Companion] = {}  # one at most, under its model's id
         self._evidence: list[str] = []
         self._unjudged = 0
@@ -78,7 +79,7 @@ class Learning:
             self._folder.mkdir(mode=0o700, exist_ok=True)
             student = Companion(
                 model,
-                teacher=self._teacher,
+                scheme=self._scheme,
                 ask=self._ask,
                 budget=self._budget,
                 seed=self._seed,
@@ -139,7 +140,7 @@ class Learning:
         with self._lock:
             dialogue = list(self._dialogues.get(question.conversation, ()))
         dialogue.append(_user_line(_words.get(), question.turn.hypotheses))
-        beliefs, proposal = question.state.beliefs, question.proposal
+        beliefs, proposal = beliefs_of(question.state), question.proposal
         query = Query(question.conversation, dialogue, beliefs, proposal, question.scores)
         if (given := self.desk.ask(query)) is None:
             return None
@@ -147,4 +148,4 @@ class Learning:
 
 
 def _user_line(words: str | None, heard: list[Hypothesis]) -> tuple[str, str]:
-    return "user", readings(heard)[0][0] if words is None else words
+    return "user", str(readings(heard)[0].value) if words is None else words

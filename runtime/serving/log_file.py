@@ -10,7 +10,7 @@ from pathlib import Path
 from budwood.dsl.errors import InputError
 from budwood.runtime.model.files import StrPath
 from budwood.runtime.model.json_lines import MAX_LINE_BYTES
-from budwood.runtime.model.logs import LogTurn, encode_turn
+from budwood.runtime.model.logs import LogTurn, encode_turn, read_turns
 
 _log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ class LogFile:
         self._path = Path(path).absolute()
         self._is_gzipped = self._path.suffix.lower() == ".gz"
         try:
-            self._append(b"")
+            self._append(b"\n" if self._ends_mid_line() else b"")
         except OSError as error:
             raise InputError(path, f"cannot be written: {error.strerror}") from error
 
@@ -39,6 +39,14 @@ class LogFile:
             _log.error("%s cannot be written: %s", self._path, error.strerror)
             return False
         return True
+
+    def _ends_mid_line(self) -> bool:
+        """Also refuses a file that is there already and is not a log."""
+        if not self._path.is_file() or not any(read_turns(self._path)) or self._is_gzipped:
+            return False
+        with self._path.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return file.read(1) != b"\n"
 
     def _append(self, content: bytes) -> None:
         """One write to a file in append mode is never mixed with another process's."""

@@ -36,6 +36,11 @@ class Feedback(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     rating: Annotated[float, Meta(ge=1, le=5)] | None = None
 
 
+class Scored(Struct, frozen=True):
+    value: Value
+    score: float
+
+
 class FiredRule(Struct, frozen=True):
     place: str
     source: str
@@ -44,8 +49,8 @@ class FiredRule(Struct, frozen=True):
 class Details(Struct, frozen=True):
     """How a turn was decided."""
 
-    heard: list[tuple[str, float]]
-    beliefs: dict[str, list[tuple[Value, float]]]
+    heard: list[Scored]
+    beliefs: dict[str, list[Scored]]
     rules: list[FiredRule]
     source: str
     choice: str | None
@@ -73,7 +78,7 @@ class Standing(Struct, frozen=True):
 
     turn: int
     slots: dict[str, Value]
-    beliefs: dict[str, list[tuple[Value, float]]]
+    beliefs: dict[str, list[Scored]]
     pending: list[str]
     model: str
 
@@ -93,8 +98,12 @@ def answer_of(chat: Conversation, reply: Reply, *, explain: bool) -> Answer:
     )
 
 
-def readings(hypotheses: list[Hypothesis]) -> list[tuple[str, float]]:
-    return [(", ".join(map(str, each.acts)) or "null", each.score) for each in hypotheses]
+def beliefs_of(state: State) -> dict[str, list[Scored]]:
+    return {slot: [Scored(*each) for each in belief] for slot, belief in state.beliefs.items()}
+
+
+def readings(hypotheses: list[Hypothesis]) -> list[Scored]:
+    return [Scored(", ".join(map(str, each.acts)) or "null", each.score) for each in hypotheses]
 
 
 def check_id(name: str, text: str) -> str:
@@ -109,7 +118,7 @@ def _details(state: State, reply: Reply) -> Details:
     reason = reply.reason
     return Details(
         readings(reply.heard or []),
-        state.beliefs,
+        beliefs_of(state),
         [FiredRule(str(rule.place), rule.source) for rule in reason.rules],
         reason.source,
         reason.choice,

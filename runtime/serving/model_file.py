@@ -6,8 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from budwood.dsl.errors import BudwoodError
-
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
@@ -33,7 +31,7 @@ class ModelFile(Generic[T]):
             self._seen = stamp
             try:
                 self.current, self.refusal = self._load(self.path), None
-            except (BudwoodError, OSError) as error:
+            except Exception as error:  # whatever is wrong with it, users must not notice
                 self.refusal = str(error)
                 _log.error("Still serving the last model, since the new one is refused: %s", error)
 

@@ -76,7 +76,7 @@ class Parsed(Struct):
     intent: Intent
     intent_ranking: list[Intent]
     entities: list[Entity]
-    text_tokens: list[tuple[int, int]]
+    text_tokens: list[list[int]]
     response_selector: dict[str, Any]
 
 
@@ -90,7 +90,7 @@ class Failure(Struct):
     help: str | None = None
 
 
-def add_rasa_routes(parent: APIRouter, service: Service) -> None:
+def rasa_router(service: Service) -> APIRouter:
     release = version("budwood")
 
     def failure(status: int, cause: str) -> Failure:
@@ -113,7 +113,7 @@ def add_rasa_routes(parent: APIRouter, service: Service) -> None:
         """What a sentence means on its own, in the form that Rasa gives."""
         return send(_parse(service.agent, check_text((await receive(request, Sentence)).text)))
 
-    parent.include_router(router)
+    return router
 
 
 def read_payload(text: str) -> Hypothesis | None:
@@ -168,5 +168,5 @@ def _parse(agent: Agent, text: str) -> Parsed:
         for act, start, end in spans
         if act.slot is not None and act.value is not None
     ]
-    tokens = [token.span() for token in _TOKEN.finditer(text)]
+    tokens = [list(token.span()) for token in _TOKEN.finditer(text)]
     return Parsed(text, ranking[0], ranking, entities, tokens, _NO_SELECTOR)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from budwood.runtime.serving.endpoints import documented, new_router, receive, send
 from budwood.runtime.serving.messages import Answer, Feedback, Message, Opening, Standing
-from budwood.runtime.serving.rasa import add_rasa_routes
+from budwood.runtime.serving.rasa import rasa_router
 from budwood.runtime.serving.service import Service
 
 # As a path, since an id may hold a slash, which arrives decoded.
@@ -15,6 +15,13 @@ _CONVERSATION = "/conversations/{id:path}"
 
 def create_router(service: Service) -> APIRouter:
     """Budwood's routes and Rasa's, for a FastAPI application that decides who may use them."""
+    router = APIRouter()
+    router.include_router(conversation_router(service))
+    router.include_router(rasa_router(service))
+    return router
+
+
+def conversation_router(service: Service) -> APIRouter:
     router, run = new_router(service), service.lanes.run
 
     @router.post(f"{_CONVERSATION}/turns", **documented(takes=Message, gives=Answer, by_id=True))
@@ -52,7 +59,6 @@ def create_router(service: Service) -> APIRouter:
         await run(conversation, partial(service.forget, conversation))
         return Response(status_code=204)
 
-    add_rasa_routes(router, service)
     return router
 
 

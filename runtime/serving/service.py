@@ -18,10 +18,17 @@ from budwood.runtime.dialogue.agent import Agent, Rows
 from budwood.runtime.dialogue.calls import Function
 from budwood.runtime.dialogue.reply import Reply
 from budwood.runtime.dialogue.search import Search
-from budwood.runtime.model.files import StrPath, refuse_overwrite
+from budwood.runtime.model.files import StrPath
 from budwood.runtime.model.logs import LogTurn
 from budwood.runtime.serving.log_file import LogFile
-from budwood.runtime.serving.messages import Answer, Feedback, Message, Standing, check_id
+from budwood.runtime.serving.messages import (
+    Answer,
+    Feedback,
+    Message,
+    Standing,
+    beliefs_of,
+    check_id,
+)
 from budwood.runtime.serving.metrics import Metrics
 from budwood.runtime.serving.model_file import ModelFile
 from budwood.runtime.serving.records import Leased, Record, Visit
@@ -72,8 +79,6 @@ class Service:
             _log.info("Loaded model %s from %s", agent.model.id, path)
             return agent
 
-        if log is not None:
-            refuse_overwrite(log, [model])
         self.store = store
         self.model_file = ModelFile(Path(model).absolute(), load)
         self.lanes = Lanes()
@@ -109,8 +114,8 @@ class Service:
 
     def standing(self, conversation: str) -> Standing:
         record = self._attempt(conversation, lambda visit: _found(visit.read()))
-        chat = resume(self.agent, record)
-        return Standing(chat.turn, chat.slots, chat.state.beliefs, chat.state.pending, record.model)
+        state = resume(self.agent, record).state
+        return Standing(state.turn, state.known, beliefs_of(state), state.pending, record.model)
 
     def forget(self, conversation: str) -> None:
         self._attempt(conversation, Visit.delete)
@@ -163,7 +168,9 @@ class Service:
             agent, on_saved = self.agent, partial(self._report, conversation)
             learning = self.learning
             lesson = learning.lesson(agent.model, conversation, message.text) if learning else None
-            answer = act(Exchange(agent, visit, on_saved, lesson.choose if lesson else None, explain))
+            answer = act(
+                Exchange(agent, visit, on_saved, lesson.choose if lesson else None, explain)
+            )
             if lesson:
                 lesson.keep()
             return answer

@@ -121,15 +121,12 @@ def check_message(message: Message) -> Message:
     """Refuse a bad turn before anything is loaded, called or stored for it."""
     if message.text is None and message.user is None:
         raise BudwoodError("a turn needs `text` or `user`")
-    heard = None if message.user is None else check_hypotheses(message.user)
-    acts = [act for hypothesis in heard or () for act in hypothesis.acts]
-    if len(acts) > _MOST_ACTS:
-        raise BudwoodError(f"the turn has {len(acts):,} acts; the limit is {_MOST_ACTS:,}")
-    for act in acts:
-        check_text(str(act.value))
+    heard = message.user if isinstance(message.user, list) else []
+    if (acts := sum(len(hypothesis.acts) for hypothesis in heard)) > _MOST_ACTS:
+        raise BudwoodError(f"the turn has {acts:,} acts; the limit is {_MOST_ACTS:,}")
     return Message(
         None if message.text is None else check_text(message.text),
-        heard,
+        None if message.user is None else check_hypotheses(message.user),
         None if message.turn_id is None else check_id("turn_id", str(message.turn_id)),
     )
 

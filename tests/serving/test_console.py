@@ -67,7 +67,7 @@ def test_a_booking_on_a_phone_with_markup_kept_as_text(page, server):
     page.get_by_role("button", name="New conversation").click()
     expect(page.locator("#transcript > *")).to_have_count(1)
     say(page, "cheap italian food in the centre")
-    say(page, "book a table for 4 at 19:30")
+    say(page, '/book_table, inform(people = 4), inform(time = "19:30")')
     page.get_by_role("group", name="Quick replies").get_by_text("yes").click()
     expect(page.get_by_role("log")).to_contain_text("is booked")
     page.get_by_label("Rating").select_option("5")

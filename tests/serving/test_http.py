@@ -67,8 +67,8 @@ def test_ratings_are_counted_once_for_the_model_that_spoke(server, name):
         (TURNS, {"user": [{"acts": [], "score": 2}]}, 422, "from 0 to 1"),
         (TURNS, {"user": [{"acts": [{"slot": "food"}]}]}, 422, "`intent`"),
         (TURNS, {"user": [{"acts": [{"intent": "hello"}] * 20_000}]}, 422, "limit"),
-        (TURNS, {"user": [{"acts": [{"intent": "inform", "value": "a" * 9000}]}]}, 422, "limit"),
-        (TURNS, {"user": "inform(food ="}, 422, "value"),
+        (TURNS, {"user": [{"acts": [{"intent": "inform", "value": "a" * 9000}]}]}, 422, "8,000"),
+        (TURNS, {"user": "inform(food ="}, 422, "never closed"),
         (f"/conversations/{'a' * 300}/turns", {"text": "hi"}, 422, "256"),
         ("/conversations/bad/feedback", {"success": True, "rating": 6}, 422, "at `rating`"),
         ("/conversations/bad/feedback", {"success": True}, 404, "no such conversation"),
@@ -152,6 +152,15 @@ def test_the_router_works_inside_another_application(service_of):
         form = {"origin": "https://other.example", "content-type": "text/plain"}
         assert client.post(f"/bot{TURNS}", content='{"text": "a"}', headers=form).status_code == 415
         assert "/bot/conversations/{id}/turns" in client.get("/openapi.json").json()["paths"]
+
+
+def test_serving_imports_nothing_that_trains(start):
+    server = start(env={"PYTHONPROFILEIMPORTTIME": "1"})
+    server.turn("a", text="a table for four at 7pm")
+    server.turn("a", user="hello")
+    imported = {line.rpartition("|")[2].strip() for line in server.errors.splitlines()}
+    assert "fastapi" in imported
+    assert not imported & {"torch", "sklearn", "scipy", "sklearn_crfsuite", "rich", "ruamel.yaml"}
 
 
 def test_schemathesis_finds_no_fault(server, tmp_path):

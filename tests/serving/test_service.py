@@ -283,9 +283,55 @@ def test_a_log_can_be_rotated_and_its_loss_fails_no_turn(service_of, tmp_path):
     assert service.metrics.registry.get_sample_value("budwood_lost_log_lines_total") == 1
 
 
-def test_the_log_cannot_be_the_model(service_of, served):
-    with pytest.raises(BudwoodError, match="would overwrite"):
+def test_only_a_log_is_appended_to(service_of, served, tmp_path):
+    with pytest.raises(BudwoodError, match="expected JSON Lines"):
         service_of(log=served)
+    (tmp_path / "log.jsonl").write_text('{"conversation": "old", "text": "no line break"}')
+    hear(service_of(log=tmp_path / "log.jsonl"), "new", "hello")
+    assert [turn.conversation for turn in read_turns(tmp_path / "log.jsonl")] == [
+        "old",
+        "new",
+        "new",
+    ]
+
+
+def test_a_call_in_the_opening_is_made_under_one_key(budwood, service_of, tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "LEASE_SECONDS", 0.05)
+    (tmp_path / "greeter.dm").write_text(
+        "domain greeter\nintent hello, bye\nif user hello then reqmore\n"
+        'action welcome calls look_up returns reference: "Hello, {reference}."\n'
+        "if turn = 0 then welcome\n"
+    )
+    assert budwood("train", tmp_path / "greeter.dm", "-o", tmp_path / "greeter.bud").exit_code == 0
+    store = FailingStore()
+    calls = Bookings(during=lambda: setattr(store, "is_down", len(calls.keys) == 1))
+    service = service_of(store, model=tmp_path / "greeter.bud", calls={"look_up": calls})
+    with pytest.raises(StoreDown):
+        service.open("a")
+    store.is_down = False
+    assert service.open("a").text == "Hello, K42."
+    assert calls.keys == [calls.keys[0]] * 2
+
+
+def test_what_was_logged_extends_the_bot_that_is_served(
+    budwood, service_of, served, restaurant, restaurant_models, tmp_path
+):
+    log = tmp_path / "log.jsonl"
+    replace_file(restaurant_models / "v1.bud", served)
+    service = service_of(log=log)
+    for name in "abc":
+        for words in WORDS:
+            before = service.turn(name, Message(words))
+    assert budwood("review", served, "--logs", log).exit_code == 0
+    extended = tmp_path / "next.bud"
+    result = budwood(
+        "extend", served, restaurant / "v2.dm", "--logs", log, "-o", extended, "--json"
+    )
+    report = json.loads(result.stdout)
+    assert report["untouched_turns"] >= 9
+    assert report["untouched_changed"] == 0
+    swap(service, extended)
+    assert service.turn("a", Message(WORDS[-1])).actions == ["inform(area)"] != before.actions
 
 
 def test_an_id_that_begins_afresh_is_read_as_another_conversation(service_of, tmp_path):

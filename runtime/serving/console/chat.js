@@ -21,11 +21,13 @@ function explain({ details, explanation }) {
     make("div", { class: "rule" }, code(source), make("span", { class: "quiet" }, place));
   const decided = details.rules.map(rule);
   if (details.choice) decided.push(make("p", {}, `The ${details.source} chose `, code(details.choice)));
+  const heard = details.heard.slice(0, 3).map(({ value, score }) => [value, score]);
   const scores = Object.entries(details.scores).slice(0, SCORES_SHOWN);
   byId("details").replaceChildren(
     titled("Decided by", decided.length ? decided : note(explanation)),
+    titled("Heard", bars(heard)),
     make("div", { class: "pair" },
-      make("div", {}, titled("Heard", bars(details.heard.slice(0, 3))), beliefs(details.beliefs)),
+      beliefs(details.beliefs),
       titled(details.choice ? "The network's scores" : "The network's scores (not used)", bars(scores)),
     ),
     titled("Struck out by guards", details.guarded.length ? tags(details.guarded) : note("None.")),

@@ -17,8 +17,7 @@ function describe(summary) {
   return [
     figures([
       [`${count(summary.untouched_changed)} of ${count(summary.untouched_turns)}`, "old decisions changed"],
-      [count(summary.rule_turns), "turns under new rules"],
-      [percent(summary.satisfaction), "followed by the network"],
+      [percent(summary.satisfaction), `of ${count(summary.satisfaction_turns)} rule turns followed by the network alone`],
     ]),
     ...byKind("Added", changes.added),
     ...byKind("Renamed", changes.renamed, (names) => Object.entries(names).map((pair) => pair.join(" → "))),

@@ -41,7 +41,7 @@ export function bars(entries) {
 
 export function beliefs(bySlot) {
   const rows = Object.entries(bySlot).flatMap(([slot, values]) =>
-    values.slice(0, 3).map(([value, belief]) => [`${slot} = ${value}`, belief]),
+    values.slice(0, 3).map(({ value, score }) => [`${slot} = ${value}`, score]),
   );
   return titled("Beliefs", bars(rows));
 }
