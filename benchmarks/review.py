@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from benchmarks.data import BOTS, DATA, Split, dstc2_calls, dstc2_logs
 from budwood.compiler.build import compile_file
-from budwood.runtime.evaluation.review_groups import group, phrase
+from budwood.runtime.evaluation.review_groups import group
 from budwood.runtime.evaluation.review_turns import Inspector
 from budwood.runtime.learning.train import train_model
 from budwood.runtime.model.logs import LogTurn, read_conversations
@@ -50,13 +50,14 @@ def measure(model: Model, title: str, read: Callable[[], Corpus], wanted: list[s
     started = time.process_time()
     inspector = Inspector(model, seed=0)
     troubles = [trouble for turns in conversations for trouble in inspector.troubles(turns)]
-    groups = list(group(troubles, 10))
+    groups = group(troubles, 10)
     print(f"\n{title}: {len(labels):,} turns, {time.process_time() - started:.1f} CPU seconds")
     for name in wanted:
-        for rank, (topic, held) in enumerate(groups, 1):
+        for rank, cluster in enumerate(groups, 1):
+            held = cluster.troubles.values()
             right = sum(name in labels.get(trouble.log.line, ()) for trouble in held)
             if right > len(held) / 2:
-                label = " ".join(phrase(topic, held)) if topic.kind == "words" else topic.name
+                label = " ".join(cluster.phrase)
                 total = sum(name in names for names in labels.values())
                 shares = f"precision {right / len(held):.2f}, recall {right / total:.2f}"
                 print(f"  {name:<16} rank {rank:>2}  {label!r}: {len(held)} turns, {shares}")

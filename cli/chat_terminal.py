@@ -1,11 +1,10 @@
 """The terminal of `budwood chat`. The bot's side goes to standard output, and notes to error."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-import click
 
 from budwood.cli.terminal import say
 from budwood.dsl.diagnostics import listing
@@ -37,13 +36,16 @@ class Terminal:
         if self.trial.calls is None and (names := list(self.trial.agent.calls)):
             note(f"Without --calls, {listing(names, 'and')} will only return placeholders.")
         self._show(self.trial.replies[0])
+        logger, notes = logging.getLogger("budwood"), _Notes()
+        logger.addHandler(notes)
         for line in filter(None, map(str.strip, self._lines())):
             if line in ("/quit", "/exit"):
-                return
+                break
             try:
                 self.take(line)
             except (BudwoodError, OSError) as error:
                 say(str(error), colour="red", err=True)
+        logger.removeHandler(notes)
 
     def take(self, line: str) -> None:
         match line.split(maxsplit=1):
@@ -70,7 +72,7 @@ class Terminal:
 
     def _lines(self) -> Iterator[str]:
         if not self.is_interactive:
-            yield from click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace")
+            yield from (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
             return
         with suppress(ImportError):
             import readline  # noqa: F401 (importing it gives `input` editing and history)
@@ -109,6 +111,14 @@ class Terminal:
         path = Path(stem + suffix.strip()).expanduser()
         self.trial.save(path, title.strip().removeprefix('"').removesuffix('"'))
         note(f"Added a test to {path}.")
+
+
+class _Notes(logging.Handler):
+    """Says why a call failed, which the bot does not tell its users."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        cause = f": {record.exc_info[1]!r}" if record.exc_info else ""
+        note(record.getMessage() + cause)
 
 
 def note(text: str) -> None:

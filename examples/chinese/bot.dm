@@ -54,6 +54,8 @@ test "找餐厅，问电话"
     system inform(电话) says "010-00000102"
     user "有包间吗？"
     system inform(包间) says "没有"
+    user "是在国贸吗？"
+    system inform(商圈) says "不是"
 
 test "换一家"
     user "我想在中关村吃四川菜"

@@ -54,6 +54,7 @@ action request(problem): "Describe what is wrong, in a sentence or two."
 action request(urgent): "Is it urgent?"
 
 if user report_problem then open_ticket
+if user inform(device) then open_ticket
 if failed(open_ticket) then handoff
 
 # Looking one up.

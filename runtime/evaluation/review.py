@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from budwood.dsl.errors import InputError
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
-from budwood.runtime.evaluation.review_groups import group, phrase
+from budwood.runtime.evaluation.review_groups import Cluster, group
 from budwood.runtime.evaluation.review_stubs import Stubs
-from budwood.runtime.evaluation.review_turns import Inspector, Topic, Trouble
+from budwood.runtime.evaluation.review_turns import Inspector
 from budwood.runtime.evaluation.review_words import Wording
 from budwood.runtime.model.bud import load_model
 from budwood.runtime.model.files import StrPath
@@ -51,13 +51,13 @@ def review_conversations(
 ) -> Review:
     inspector, stubs = Inspector(model, seed), Stubs(model.program)
     troubles = [trouble for turns in conversations for trouble in inspector.troubles(turns)]
-    found = [_summarise(*each, model, stubs) for each in group(troubles, groups)]
+    found = [_summarise(each, model, stubs) for each in group(troubles, groups)]
     return Review(sum(t.has_user for turns in conversations for t in turns), len(troubles), found)
 
 
-def _summarise(topic: Topic, troubles: list[Trouble], model: Model, stubs: Stubs) -> Group:
-    wording = Wording(model.program.language)
-    label = wording.join(phrase(topic, troubles)) if topic.kind == "words" else topic.name
+def _summarise(cluster: Cluster, model: Model, stubs: Stubs) -> Group:
+    topic, troubles = cluster.topic, list(cluster.troubles.values())
+    label = Wording(model.program.language).join(cluster.phrase)
     said = Counter(t.log.text or ", ".join(map(str, t.missed or t.acts)) for t in troubles)
     return Group(
         kind=topic.kind,

@@ -1,65 +1,79 @@
 """Grouping troubled turns by what they have in common."""
 
-import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import sqrt
 
 from rapidfuzz.fuzz import ratio
 
 from budwood.runtime.evaluation.review_turns import Topic, Trouble
 
 _LONGEST_PHRASE = 4  # words
-_SHARED_BY = 0.6
+_MOSTLY, _NEARLY_ALL = 0.6, 0.9
 _SAME_SPELLING = 85
+_CANDIDATES_PER_GROUP = 20
 
 
-def group(troubles: Sequence[Trouble], most: int) -> Iterator[tuple[Topic, list[Trouble]]]:
-    """Take the weightiest topic with all its turns, then the weightiest of what is left, ...
+@dataclass
+class Cluster:
+    topic: Topic
+    phrase: tuple[str, ...]  # of a topic that is a word; for any other, its name alone
+    troubles: dict[int, Trouble]  # by position
 
-    So "post" and "code" make one group, and a turn about two things is counted once.
+    def is_spelt_like(self, other: "Cluster") -> bool:
+        both_words = self.topic.kind == other.topic.kind == "words"
+        return both_words and ratio("".join(self.phrase), "".join(other.phrase)) >= _SAME_SPELLING
+
+    def covers(self, other: "Cluster") -> bool:
+        shared = len(other.troubles.keys() & self.troubles.keys())
+        return other.topic.kind == "words" and shared >= _NEARLY_ALL * len(other.troubles)
+
+
+def group(troubles: Sequence[Trouble], most: int) -> list[Cluster]:
+    """The weightiest topics. A turn about two things is in both of their groups.
+
+    "postcode" joins "post code", which is spelt like it. "park" and "car", if they nearly always
+    come together, make one group.
     """
-    members: defaultdict[Topic, list[int]] = defaultdict(list)
+    members: defaultdict[Topic, dict[int, Trouble]] = defaultdict(dict)
     for position, trouble in enumerate(troubles):
         for topic in trouble.topics:
-            members[topic].append(position)
-    heap = [(-weigh(troubles[at] for at in held), topic) for topic, held in members.items()]
-    heapq.heapify(heap)
-    taken: set[int] = set()
-    while heap and most:
-        _, topic = heapq.heappop(heap)
-        left = [troubles[at] for at in members[topic] if at not in taken]
-        if not left:
-            continue
-        # Weights only fall, so a topic that still leads after a recount is the true leader.
-        if heap and (entry := (-weigh(left), topic)) > heap[0]:
-            heapq.heappush(heap, entry)
-            continue
-        positions = set(members[topic])
-        if topic.kind == "words":
-            spelling = "".join(phrase(topic, left))
-            for other in (t for t in members if t.kind == "words"):
-                if ratio(spelling, other.name) >= _SAME_SPELLING:
-                    positions.update(members[other])
-        yield topic, [troubles[at] for at in sorted(positions - taken)]
-        taken |= positions
-        most -= 1
+            members[topic][position] = trouble
+    ranked = sorted(members, key=lambda topic: -_weigh(members[topic].values()))
+    clusters: list[Cluster] = []
+    for topic in ranked[: most * _CANDIDATES_PER_GROUP]:
+        cluster = Cluster(topic, _phrase(topic, list(members[topic].values())), members[topic])
+        if twin := next((each for each in clusters if each.is_spelt_like(cluster)), None):
+            twin.troubles |= cluster.troubles
+        elif not any(each.covers(cluster) for each in clusters):
+            clusters.append(cluster)
+    return sorted(clusters, key=lambda cluster: -_weigh(cluster.troubles.values()))[:most]
 
 
-def weigh(troubles: Iterable[Trouble]) -> float:
-    """A conversation counts once, by its worst turn: one stubborn user is not a trend."""
-    worst: dict[str, float] = {}
-    for trouble in troubles:
-        worst[trouble.log.conversation] = max(
-            trouble.weight, worst.get(trouble.log.conversation, 0.0)
-        )
-    return sum(worst.values())
+def _weigh(troubles: Iterable[Trouble]) -> float:
+    """A real need is put in many ways by many users.
+
+    So a conversation counts once, by its worst turn, and one wording counts for the square root
+    of its uses.
+    """
+    worst: dict[str, Trouble] = {}
+    for trouble in sorted(troubles, key=lambda trouble: trouble.weight):
+        worst[trouble.log.conversation] = trouble
+    wordings: defaultdict[object, list[float]] = defaultdict(list)
+    for conversation, trouble in worst.items():
+        wordings[trouble.words or conversation].append(trouble.weight)
+    return sum(sum(weights) / sqrt(len(weights)) for weights in wordings.values())
 
 
-def phrase(topic: Topic, troubles: Sequence[Trouble]) -> tuple[str, ...]:
+def _phrase(topic: Topic, troubles: Sequence[Trouble]) -> tuple[str, ...]:
     """The longest run of words around a topic's own that most of its turns share."""
+    if topic.kind != "words":
+        return (topic.name,)
     counts = Counter(run for trouble in troubles for run in _runs(trouble, topic.name))
-    shared = [run for run, count in counts.items() if count >= _SHARED_BY * len(troubles)]
-    return max(shared, key=len) if shared else max(counts, key=counts.__getitem__)
+    enough = _MOSTLY * max(counts.values())
+    shared = (run for run, count in counts.items() if count >= enough)
+    return max(shared, key=lambda run: (len(run), counts[run]))
 
 
 def _runs(trouble: Trouble, stem: str) -> dict[tuple[str, ...], None]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from budwood.compiler.alignment import Alignment
@@ -21,9 +22,9 @@ from budwood.runtime.model.model import Model
 # How strongly each sign says that the bot lacks something. Users also mumble, and also leave.
 SIGNS = {
     "unknown act": 1.0,
-    "not understood": 1.0,
-    "unknown words": 0.5,
-    "unknown value": 0.5,
+    "unknown words": 0.75,
+    "not understood": 0.25,
+    "unknown value": 0.25,
     "low score": 0.25,
     "repeated": 0.25,
     "hang-up": 0.25,
@@ -50,7 +51,12 @@ class Trouble:
 
     @property
     def weight(self) -> float:
-        return min(1.0, sum(SIGNS[sign] for sign in self.signs))
+        """Strange words that no familiar one leads up to are more often noise than a wish."""
+        weight = min(1.0, sum(SIGNS[sign] for sign in self.signs))
+        if "unknown act" in self.signs or "unknown words" not in self.signs:
+            return weight
+        is_led = any(one.is_known and not other.is_known for one, other in pairwise(self.words))
+        return weight if is_led else weight / 4
 
 
 class _Sentence(NamedTuple):
@@ -83,8 +89,6 @@ class Inspector:
         ):
             return None
         best, words, undeclared = self._sentence(text or "", asked)
-        if not words and not turn.unknown and text is not None:
-            return None  # silence
         # The log may be of an older model: what this one understands is no trouble now.
         logged = turn.hypotheses[0]
         if not words or (_is_null(best), -best.score) > (_is_null(logged), -logged.score):
@@ -99,7 +103,9 @@ class Inspector:
             "unknown value": any(topic.kind == "value" for topic in topics),
             "low score": not _is_null(best) and best.score < _LOW_SCORE,
         }
-        if not (signs := (*(sign for sign, holds in found.items() if holds), *outcome)):
+        signs = (*(sign for sign, holds in found.items() if holds), *outcome)
+        is_mumble = text is not None and _is_null(best) and not any(w.is_telling for w in words)
+        if not signs or (is_mumble and not missed):
             return None
         if not found["unknown act"]:
             about = strange or [word for word in words if word.is_telling and _is_null(best)]

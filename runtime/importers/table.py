@@ -5,7 +5,6 @@ import io
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from budwood.compiler.sheets import Sheet, plain_heading, read_sheet
@@ -36,7 +35,9 @@ def import_table(source: StrPath, folder: StrPath, *, table: str | None = None) 
     # By the name where possible, since that is what logs then show.
     unique = [column for column in (label, *columns) if column and column.is_unique]
     keys = (column.heading for column in unique if column is label or _is_id(column))
-    if key := next(keys, None):
+    # The compiler reads a column called `name` whether or not it is a slot.
+    name_is_usable = sheet.find("name") in (None, *(column.heading for column in columns))
+    if name_is_usable and (key := next(keys, None)):
         file, copy = source.name, source.read_bytes()
     else:
         key = Names(map(fold, sheet.headings)).fresh("row")
@@ -75,16 +76,16 @@ def _columns(sheet: Sheet) -> tuple[list[Column], list[str]]:
 
 def _label(columns: Sequence[Column]) -> Column | None:
     """The column that names a row to users."""
-    texts = [column for column in columns if column.type == "text" and not column.is_code]
-    named = [column for column in columns if column.words == "name"]
-    named += [column for column in texts if _NAME.search(column.words)]
+    texts = [c for c in columns if c.type == "text" and not c.is_code and not c.has_lists]
+    named = [column for column in texts if _NAME.search(column.words)]
     varied = [c for c in (*named, *texts) if len(c.values) > 0.7 * len(c.cells)]
-    best = named[:1] if named and named[0].words == "name" else []
-    best += [column for column in varied if column in named or column.is_short] + named
-    if not best:
-        return None
-    # "1984" is a title like any other.
-    return replace(best[0], type="text")
+    candidates = (
+        *(column for column in columns if column.words in ("name", "名称")),
+        *(column for column in columns if column.words == "title"),
+        *(column for column in varied if column in named or column.is_short),
+        *named,
+    )
+    return candidates[0] if candidates else None
 
 
 def _domain(file_name: str) -> str:

@@ -34,7 +34,7 @@ _PIECES = ("is", "has", "for", "tv", "children", "food", "meal")  # beside the c
 _WHOLE = ("postcode", "website", "username", "network", "platform", "keyboard")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     heading: str
     words: str  # the heading as it is spoken
@@ -53,8 +53,12 @@ class Column:
 
     @cached_property
     def is_unique(self) -> bool:
-        plain = not any(cell is None or isinstance(cell, tuple) for cell in self.cells)
+        plain = not self.has_lists and None not in self.cells
         return plain and len({fold(str(cell)) for cell in self.cells}) == len(self.cells)
+
+    @cached_property
+    def has_lists(self) -> bool:
+        return any(isinstance(cell, tuple) for cell in self.cells)
 
     @property
     def is_code(self) -> bool:
@@ -80,8 +84,7 @@ class Column:
             return False
         # In a table of a few rows, hardly anything can be expected to repeat.
         repeats = kinds <= max(0.7 * self.values.total(), min(8, len(self.cells)))
-        is_list = any(isinstance(cell, tuple) for cell in self.cells)
-        return self.is_short and (is_list or (repeats and kinds <= _MOST_CATEGORIES))
+        return self.is_short and (self.has_lists or (repeats and kinds <= _MOST_CATEGORIES))
 
     @property
     def called(self) -> str:
@@ -96,6 +99,8 @@ def read(sheet: Sheet, heading: str) -> Column:
     """A column under the narrowest type that all of its cells have."""
     words = spoken(heading)
     text = Column(heading, words, "text", read_column(sheet, heading, "text"))
+    if words in ("name", "名称", "title"):  # even "1984"
+        return text
     sample = list(text.values)[:_SAMPLE]
     # Phone numbers and postcodes are digits, but no quantities: a leading zero must stay.
     if text.is_code or any(re.fullmatch(r"(?:0\d|\+\d{6})[\d ]*|\d{10,}", v) for v in text.values):

@@ -1,7 +1,8 @@
 import pytest
-
-from budwood.runtime.model.bud import save_model
 from small_bots import GUIDE, compile_text, preferring
+
+from budwood.runtime.learning.train import train
+from budwood.runtime.model.bud import save_model
 
 BOOKINGS = (
     GUIDE
@@ -32,5 +33,5 @@ def starter(tmp_path_factory, budwood):
     """A folder with the starter bot, trained."""
     folder = tmp_path_factory.mktemp("starter")
     assert budwood("init", folder).exit_code == 0
-    assert budwood("train", folder / "bot.dm", "-o", folder / "bot.bud").exit_code == 0
+    train(folder / "bot.dm", folder / "bot.bud", method="imitate")
     return folder
