@@ -29,7 +29,8 @@ def run(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None
         capture_output=True,
         text=True,
         cwd=cwd,
-        env=os.environ | dict(env or {}),
+        # With bytecode cached, as it is in an installed copy.
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | dict(env or {}),
         check=False,
     )
     lines = done.stderr.splitlines()
