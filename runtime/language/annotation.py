@@ -47,7 +47,17 @@ def annotate(
         else:
             roles[found] = role, label.slot
     roles = {mention: roles[mention] for mention in mentions if mention in roles}
-    return Annotation(tokens, listed, mentions, roles, list(dict.fromkeys(labels)))
+    return Annotation(tokens, listed, mentions, roles, _bound(list(dict.fromkeys(labels))))
+
+
+def _bound(labels: list[Label]) -> list[Label]:
+    """Make one label of a custom intent and the value that it sets, so neither comes alone."""
+    custom = [label for label in labels if label.is_custom and label.slot is None]
+    values = [each for each in labels if each.intent == "inform" and None not in each]
+    if len(custom) != 1 or len(values) != 1:
+        return labels
+    others = [label for label in labels if label not in (*custom, *values)]
+    return [values[0]._replace(intent=custom[0].intent), *others]
 
 
 def _role(label: Label, slot_type: SlotType) -> str | None:

@@ -27,7 +27,7 @@ def bare_answer(tokens: Tokens, words: Words, *, is_open: bool) -> tuple[int, in
     # "Will Ng" is a name, though "will ng" would be neither words nor a value.
     if is_open and len(answer) > 1 and tokens.written(start, end).istitle():
         return start, end
-    if words.function.intersection(answer):
+    if words.function.intersection(answer) or (not is_open and all(map(words.is_formula, answer))):
         return None
     is_name = is_open and tokens.written(start, end).istitle()
     return None if not is_name and any(map(words.is_gibberish, answer)) else (start, end)

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from budwood.compiler.bot import Bot
-from budwood.compiler.program import NULL, STANDARD_INTENTS
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.annotation import Annotation, Given, annotate
+from budwood.runtime.language.claims import reconcile
 from budwood.runtime.language.embeddings import Encoder
 from budwood.runtime.language.estimators import Fitted, fit_mentions, fit_sentences, fit_tagger
 from budwood.runtime.language.examples import Author, Example
@@ -25,16 +25,18 @@ from budwood.runtime.language.features import (
 )
 from budwood.runtime.language.lessons import named_values, vocabulary
 from budwood.runtime.language.lexicon import Index, Lexicon, choose
-from budwood.runtime.language.pack import common_words, load_pack
+from budwood.runtime.language.pack import load_pack
 from budwood.runtime.language.phrasing import VALUE_INTENTS, phrase_words
 from budwood.runtime.language.quantities import Quantities
 from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, ROLES, Label, Models, Stored
-from budwood.runtime.language.tokens import tokenise, words_of
+from budwood.runtime.language.tokens import tokenise
 from budwood.runtime.language.words import Words
 from budwood.runtime.model.utterances import LabelledAct, Utterance
 
 _ANY_DAY = date(2030, 1, 1)  # fitting must not depend on the clock
 _MOST_VALUE_LABELS = 300
+_HALF_RICH = 100  # sentences of its own
+_DISCOUNTS = {NOTHING: 0.7, ONLY_MENTIONS: 0.4}  # off their margins, in the richest of bots
 
 
 class Course:
@@ -67,17 +69,19 @@ class Course:
         self._notes: list[Annotation] = []
         repeats = Counter(
             each._replace(acts=tuple(each.acts))
-            for each in (*labelled, *self._unclaimed(written, labelled))
+            for each in reconcile([*labelled, *written], program, self._words)
         )
         for example in repeats:
             tokens = tokenise(example.text)
             if tokens.words:
-                found = quantities.find(tokens.words, _ANY_DAY) if quantities else []
+                found = quantities.find(tokens, _ANY_DAY) if quantities else []
                 listed = choose(lexicon.find(tokens, found))
                 self._examples.append(example)
                 self._notes.append(annotate(tokens, listed, self._given(example), self._types))
         # The more real sentences there are, the less the pack's imagined ones should count.
-        imagined = max(0.2, 300 / (300 + len(labelled)))
+        real = len(labelled) + sum(len(each.phrases) for each in program.intents.values())
+        self._richness = real / (real + _HALF_RICH)
+        imagined = 1 - 0.85 * self._richness
         self._emphasis = np.array(
             [repeats[each] ** 0.5 * (1 if each.lesson else imagined) for each in self._examples]
         )
@@ -91,9 +95,12 @@ class Course:
         ]
         embeddings = encoder and encoder.encode([each.text for each in self._examples])
         sentences = fit_sentences(rows, targets, self._emphasis, embeddings, self._seed)
+        # And the more of what users say it covers, the less a doubt should end in `null`.
+        for label, discount in _DISCOUNTS.items():
+            sentences.weights[-1, labels.index(label)] -= discount * self._richness
         mentions = self._fit_mentions()
         tags, tagger = self._fit_tagger()
-        rivals = [at for at, label in enumerate(labels) if _is_custom(label)]
+        rivals = [at for at, label in enumerate(labels) if label.is_custom]
         together = targets[:, rivals][targets[:, rivals].sum(axis=1) > 1]
         partners = {
             (rivals[first], rivals[second])
@@ -102,7 +109,6 @@ class Course:
         }
         models = Models(
             labels=labels,
-            rivals=rivals,
             partners=sorted(partners),
             sentence_features=sentences.features,
             mention_features=mentions.features,
@@ -146,22 +152,6 @@ class Course:
                 given.append((label, (act.start, act.end) if has_span else None))
         return given
 
-    def _unclaimed(self, written: Sequence[Example], labelled: Sequence[Example]) -> list[Example]:
-        """Leave out the pack's examples where the bot's own give the same words another meaning."""
-        own = [each for each in (*written, *labelled) if each.lesson is not None]
-        exact = {tuple(words_of(each.text)) for each in own}
-        light = self._words.function.union(common_words(self._program.language, "light"))
-        topical = {self._words.root(word) for word in self._seen if word not in light}
-
-        def is_claimed(example: Example) -> bool:
-            words = words_of(example.text)
-            shared = sum(self._words.root(word) in topical for word in words)
-            # One Chinese character is seldom a word.
-            is_akin = shared >= (1 if example.text.isascii() else 2)
-            return tuple(words) in exact or (is_akin and not self._given(example))
-
-        return [each for each in written if each.lesson is not None or not is_claimed(each)]
-
     def _learn_values(self) -> tuple[list[tuple[str, int, Value]], list[list[Hint]]]:
         """The values that labelled sentences hold, and for each example those that others hold."""
         spans = [
@@ -191,7 +181,11 @@ class Course:
 
     def _targets(self) -> tuple[list[Label], NDArray[np.bool_]]:
         counts = Counter(label for note in self._notes for label in note.labels)
-        valued = [label for label, _ in counts.most_common() if label.value is not None]
+        valued = [
+            each
+            for each, _ in counts.most_common()
+            if each.value is not None and not each.is_custom
+        ]
         rare = set(valued[_MOST_VALUE_LABELS:])
         labels = [NOTHING, ONLY_MENTIONS, *(label for label in counts if label not in rare)]
         labels.sort(key=lambda label: (label.slot is not None, label.intent == "bye"))
@@ -214,9 +208,13 @@ class Course:
             features = mention_features(note.tokens, note.mentions, self._words)
             for mention, row in zip(note.mentions, features, strict=True):
                 is_judged = (
-                    not isinstance(example.lesson, Utterance)
+                    mention in note.roles
                     or mention.kind in ("called", "flag", "text")
-                    or not labelled.isdisjoint(dict(mention.senses))
+                    or (
+                        not labelled.isdisjoint(dict(mention.senses))
+                        if isinstance(example.lesson, Utterance)
+                        else mention.kind == "number"
+                    )
                 )
                 if mention.senses and is_judged:
                     rows.append(row)
@@ -234,9 +232,9 @@ class Course:
         for at, (note, hints) in enumerate(zip(self._notes, self._hints, strict=True)):
             # Most of the pack's examples have nothing for the tagger to find, and a third will do.
             is_plain = all(mention.source != "guessed" for mention in note.roles)
-            if not slots or (is_plain and self._examples[at].lesson is None and at % 3):
+            if not slots or (is_plain and self._examples[at].lesson is None and at % 2):
                 continue
-            topic = next((label.intent for label in note.labels if _is_custom(label)), "")
+            topic = next((label.intent for label in note.labels if label.is_custom), "")
             sentences.append(token_features(note.tokens, note.listed, hints, topic, self._words))
             tags.append([0] * len(note.tokens.words))
             for (start, end, kind, _, _), (_, slot) in note.roles.items():
@@ -246,10 +244,6 @@ class Course:
                         *[first_tag[slot] + 1] * (end - start - 1),
                     ]
         return slots, fit_tagger(sentences, tags, 1 + 2 * len(slots), self._seed)
-
-
-def _is_custom(label: Label) -> bool:
-    return label.intent not in (*STANDARD_INTENTS, NULL, ONLY_MENTIONS.intent)
 
 
 def _one_hot(sets: Sequence[Iterable[Any]], columns: Iterable[Any]) -> NDArray[np.bool_]:

@@ -20,7 +20,7 @@ from sklearn.svm import LinearSVC
 from budwood.runtime.language.linear import UNKNOWN_WEIGHT, Weights
 
 # A word has many runs of letters, and they would drown it if they counted in full.
-_SIZES = {"~": 0.45, "+": 0.8}
+_SIZES = {"~": 0.45, "+": 0.7}
 _EMBEDDING_SIZE = 1.0
 
 
@@ -41,11 +41,11 @@ def fit_sentences(
     features, counts = _count(rows)
     present = np.asarray((counts > 0).sum(axis=0)).ravel()
     kinds = np.array([_SIZES.get(feature[0], 1.0) for feature in features])
-    sizes = kinds * (1 + np.log((1 + len(rows)) / (1 + present)))
+    sizes = kinds * np.sqrt(1 + np.log((1 + len(rows)) / (1 + present)))
     vectors = sparse.diags((counts @ sizes**2) ** -0.5) @ counts @ sparse.diags(sizes)
     if embeddings is not None:
         vectors = sparse.hstack([vectors, embeddings * _EMBEDDING_SIZE], format="csr")
-    slopes, biases = _svms(vectors, targets, emphasis, 2.0, seed)
+    slopes, biases = _svms(vectors, targets, emphasis, 1.5, seed)
     weights = np.zeros((len(features) + 2, targets.shape[1] + 1), np.float32)
     weights[:-2, :-1] = slopes[: len(features)] * sizes[:, None]
     weights[:-2, -1] = sizes**2

@@ -69,8 +69,11 @@ class Author:
     def examples(self) -> Iterator[Example]:
         rng = self._rng
         for intent in self._program.intents.values():
-            count = max(_PER_PHRASE, _PER_CUSTOM_INTENT // max(len(intent.phrases), 1))
             for phrase in intent.phrases:
+                is_literal = all(isinstance(piece, str) for piece in phrase.parts)
+                count = max(
+                    1 if is_literal else _PER_PHRASE, _PER_CUSTOM_INTENT // len(intent.phrases)
+                )
                 yield from self._from_phrase(intent.name, phrase, count)
         for name, phrases in self._pack.phrases["acts"].items():
             if name == "inform" and not self._label:
@@ -282,6 +285,8 @@ class Author:
         words = [self._phraser.noise(rng) for _ in range(rng.choice([1, 1, 1, 2]))]
         roll = rng.random()
         if slot.name not in self._open:
+            if rng.random() < 0.5:  # a slot's values often end alike
+                words[-1] += str(rng.choice(self._values[slot.name]))[-3 if space else -1 :].strip()
             # New values are often built on old words, even on another slot's: "north african".
             other = self._values[rng.choice([slot, *self._textual]).name]
             if roll < 0.1 and other and len(words_of(str(other[0]))) == 1:

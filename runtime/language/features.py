@@ -34,7 +34,8 @@ def sentence_features(
         else:
             at = mention.start
     line.append(">")
-    return features + [f"+{first} {second}" for first, second in pairwise(line)]
+    features += [f"+{first} {second}" for first, second in pairwise(line)]
+    return list(dict.fromkeys(features))
 
 
 def mention_features(tokens: Tokens, mentions: Sequence[Mention], words: Words) -> list[list[str]]:

@@ -68,6 +68,7 @@ class Lexicon:
         self._slots = slots
         self._index = Index()
         self._spellings: set[str] = set()
+        self._surnames: dict[str, str] = {}  # to the key of the one value that ends so, or to ""
         self._correct = lru_cache(4096)(self._nearest)
         by_kind: defaultdict[str, list[int]] = defaultdict(list)
         self.listed: set[int] = set()  # the slots for which it has values
@@ -85,8 +86,7 @@ class Lexicon:
         authored = set(self._index.senses)
         for slot in self.given:
             if slots[slot].type == "text":
-                for value in column_values(table, slots[slot].name):
-                    self._add(str(value), (slot, value))
+                self._add_column(slot, column_values(table, slots[slot].name))
         self._synonyms = [(term.text, term.value) for term in terms if term.kind == "synonym"]
         self._authored = authored.union("".join(words_of(text)) for text, _ in self._synonyms)
         self._add_synonyms(earlier)
@@ -101,12 +101,18 @@ class Lexicon:
             for match in self._index.find(words)
             if not self._is_chance(tokens, *match, asked)
         ]
-        mended = [self._correct(word) for word in words]
+        covered = {at for each in found for at in range(each.start, each.end)}
+        mended = [None if at in covered else self._correct(word) for at, word in enumerate(words)]
         if any(mended):
             respelt = [mend[0] if mend else word for mend, word in zip(mended, words, strict=True)]
             for start, end, key in self._index.find(respelt):
                 if sources := [mend[1] for mend in mended[start:end] if mend]:
                     found.append(self._mention(start, end, key, max(sources)))
+        found += [
+            self._mention(at, at + 1, key, "misspelt")
+            for at, word in enumerate(words)
+            if (key := self._surnames.get(word)) and at not in covered and not mended[at]
+        ]
         if self.has_quantities:
             # One of a type that no slot has is kept, so that "8 May" is not read as the number 8.
             found += [
@@ -118,7 +124,15 @@ class Lexicon:
     def has_word(self, word: str) -> bool:
         return word in self._spellings or self._correct(word) is not None
 
-    def _add(self, text: str, sense: Sense) -> None:
+    def _add_column(self, slot: int, values: Iterable[Value]) -> None:
+        for value in values:
+            text = str(value)
+            words = self._add(text, (slot, value))
+            # "Austen" will do for "Jane Austen".
+            if len(words) > 1 and text.istitle() and self._words.is_name(words[-1]):
+                self._surnames[words[-1]] = "" if words[-1] in self._surnames else "".join(words)
+
+    def _add(self, text: str, sense: Sense) -> list[str]:
         words = words_of(text)
         self._index.add("".join(words), sense)
         self._spellings.update(words)
@@ -126,6 +140,7 @@ class Lexicon:
             self._index.add("".join(words[1:]), sense)
         if sense[1] is not None:
             self.listed.add(sense[0])
+        return words
 
     def _add_synonyms(self, earlier: Sequence["Lexicon"]) -> None:
         """A synonym belongs to the later of its own layer and its value's."""
@@ -168,11 +183,15 @@ class Lexicon:
 
     def _nearest(self, word: str) -> tuple[str, Source] | None:
         """The word of the lexicon that this one is a form or a misspelling of."""
-        if word in self._spellings or word in self._words.function or not word.isalpha():
+        if word in self._words.function or not word.isalpha():
             return None
+        is_part = word in self._spellings  # of a longer phrase
         for base in (*self._words.bases(word), f"{word}s"):
-            if base in self._spellings and base not in self._words.function:
+            is_known = base in (self._index.senses if is_part else self._spellings)
+            if is_known and base not in self._words.function:
                 return base, "inflected"
+        if is_part:
+            return None
         if len(word) < 5 or self._words.knows(word):
             return None
         # Slips seldom fall on the first letter, and "inexpensive" is no slip for "expensive".

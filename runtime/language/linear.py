@@ -9,7 +9,7 @@ Weights = NDArray[np.float32]
 
 # What a feature never seen adds to a sentence's squared length. The more of a sentence is unknown,
 # the less its known words count, which is what sends off-topic talk to `null`.
-UNKNOWN_WEIGHT = 9.0
+UNKNOWN_WEIGHT = 1.5
 
 
 class Linear:

@@ -21,6 +21,8 @@ from budwood.runtime.language.tokens import words_of
 
 Piece = str | Fill | Either
 
+_GAP = "\0"  # where a word of a pattern ends. Only a date runs on over a comma.
+
 
 @dataclass(frozen=True)
 class Notion:
@@ -100,7 +102,13 @@ def load_language(code: str) -> Language:
         after_answer=[" ".join(words_of(text)) for text in _expansions([answers["after"]])],
         numerals=numerals,
         patterns={
-            kind: [_regex(each, numerals, meanings, []) for each in _phrases(lines, {}).options]
+            kind: [
+                _regex(each, numerals, meanings, []).replace(
+                    _GAP, " (?:, )?" if kind == "date" else " "
+                )
+                + (f"(?!(?:{'|'.join(quantities['counters'])}) )" if kind == "time" else "")
+                for each in _phrases(lines, {}).options
+            ]
             for kind, lines in quantities["patterns"].items()
         },
         meanings=meanings,
@@ -178,7 +186,7 @@ def _regex(
             groups.append(piece.slot)
             known = sorted(meanings.get(piece.slot, ()), key=len, reverse=True)
             body = FIELDS.get(piece.slot) or "|".join(map(re.escape, known))
-            regex += f"(?P<{piece.slot}{len(groups):02}>{body}) "
+            regex += f"(?P<{piece.slot}{len(groups):02}>{body}){_GAP}"
         elif words := _in_digits(piece, numerals):
-            regex += f"{re.escape(words)} "
+            regex += f"{re.escape(words)}{_GAP}"
     return regex

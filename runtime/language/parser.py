@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from math import floor
+from math import ceil
 from typing import Any
 
 import msgspec
@@ -107,7 +107,7 @@ class Parser:
         if not tokens.words:
             return self._stages[0], [] if oldest else [((), 1.0)]
         today = now.date() if now else date.today()
-        quantities = self._quantities.find(tokens.words, today) if self._quantities else []
+        quantities = self._quantities.find(tokens, today) if self._quantities else []
         number = None if asked is None else self._numbers.get(asked)
         matches = [stage.lexicon.find(tokens, quantities, number) for stage in self._stages]
         embedding = self._encoder.encode([tokens.text])[0] if self._encoder else None
@@ -140,7 +140,7 @@ class Parser:
         if number is None:
             return Act(name, None, value)
         slot = self._program.slots.get(self._names[number] or "")
-        if slot is None or (intent == "request" and not slot.requestable):
+        if slot is None or not (slot.requestable or slot.given):
             return None
         return Act(name, slot.name, value) if value is None or slot.given else None
 
@@ -190,10 +190,12 @@ def _ranked(readings: Sequence[Reading], stage: _Stage, asked: int | None) -> li
                 kept[label] = Heard(label)
         first, before = pooled.get(key := frozenset(kept), (tuple(kept.values()), 0.0))
         pooled[key] = first, before + score
-    best, *rest = sorted(pooled.values(), key=lambda reading: -reading[1])[:_MOST_HYPOTHESES]
+    ranked = sorted(pooled.values(), key=lambda reading: -reading[1])[:_MOST_HYPOTHESES]
+    always = 1 if ranked[0][0] else 2  # `null` comes with the best other guess
     return [
-        (heard, max(floor(score * 10_000), 1) / 10_000)
-        for heard, score in (best, *(each for each in rest if each[1] >= _LEAST_SCORE))
+        (heard, ceil(score * 9_990) / 10_000)
+        for at, (heard, score) in enumerate(ranked)
+        if score >= _LEAST_SCORE or (at < always and score)
     ]
 
 

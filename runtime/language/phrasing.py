@@ -103,7 +103,9 @@ class Phraser:
     def noise(self, rng: Random) -> str:
         """A word that is none."""
         first, second = rng.sample(self._common, 2)
-        if rng.random() < 0.5 or not first.isascii():
+        if not first.isascii():
+            return "".join(chr(rng.randint(0x4E00, 0x9FA5)) for _ in range(rng.randint(1, 3)))
+        if rng.random() < 0.5:
             return first[: rng.randint(1, 4)] + second[-rng.randint(1, 4) :]
         return "".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=rng.randint(2, 9)))
 
@@ -127,7 +129,7 @@ class Phraser:
 
     def _word(self, rng: Random) -> str:
         """Some are no words at all, or the tagger would take every strange word for a value."""
-        return rng.choice(self._common) if rng.random() < 0.75 else self.noise(rng)
+        return rng.choice(self._common) if rng.random() < 0.7 else self.noise(rng)
 
     def _called(self, slot: Slot, rng: Random) -> dict[str, Callable[[], str]]:
         return {"called": lambda: rng.choice(slot.called)}

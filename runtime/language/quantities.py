@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from budwood.compiler.slot_types import coerce
 from budwood.dsl.values import Value
 from budwood.runtime.language.stored import Language, Numerals
+from budwood.runtime.language.tokens import Tokens
 
 _NUMBER = r"-?\d{1,15}(?:,\d{3}){0,4}(?:\.\d{1,9})?"
 FIELDS = {
@@ -21,12 +22,14 @@ FIELDS = {
     "day": r"3[01]|[12]\d|0?[1-9]",
     "hour": r"2[0-3]|[01]?\d",
     "minute": r"[0-5]?\d",
+    "two_figures": r"[0-5]\d",
     "clock": r"(?:2[0-3]|[01]?\d)[:.][0-5]\d(?::00)?",
     "range": r"\d{1,15}(?:\.\d{1,9})?-\d{1,15}(?:\.\d{1,9})?",
     "figures": r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d\d?/\d\d?",
 }
 # With nothing to say which half of the day is meant, "at 8" is 20:00 and "at 9" is 09:00.
 USUAL_HOURS = range(9, 21)
+_COMMA = re.compile("[,;，；、。]")
 
 Fields = Mapping[str, Any]
 
@@ -53,13 +56,16 @@ class Quantities:
             for text in language.meanings.get(name, ())
         }
 
-    def find(self, words: Sequence[str], today: date) -> list[Quantity]:
+    def find(self, tokens: Tokens, today: date) -> list[Quantity]:
         """Every reading of every stretch of words. They may overlap."""
-        pieces = list(in_digits(words, self._language.numerals))
+        pieces = list(in_digits(tokens.words, self._language.numerals))
         if not any(word[-1].isdigit() or word in self._cues for word, _, _ in pieces):
             return []
         line, starts, ends = "", {}, {}
         for word, start, end in pieces:
+            if start and _COMMA.search(tokens.text, *tokens.gap_before(start)):
+                line += ", "
+                ends[len(line)] = start
             starts[len(line)] = start
             line += f"{word} "
             ends[len(line)] = end
@@ -145,7 +151,10 @@ def _numbers(fields: Fields) -> list[tuple[str, Value]]:
 
 
 def _times(fields: Fields, period: int | None) -> list[str]:
-    written, minute = fields.get("hour"), int(fields.get("minute", fields.get("fraction", 0)))
+    written, minute = (
+        fields.get("hour"),
+        sum(int(fields.get(name, 0)) for name in ("minute", "two_figures", "fraction")),
+    )
     if "clock" in fields:
         written, minutes, *_ = re.split("[:.]", fields["clock"])
         minute = int(minutes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import exp
 from typing import Any, NamedTuple
 
@@ -35,8 +36,11 @@ _FIRST_LABEL, _FURTHER_LABEL, _ROLE, _SLOT = 5.0, 7.0, 3.5, 3.0
 _ASKED = 3.5  # the log-odds that a value gains for belonging to the slot that the bot asked for
 _TRUST = {"listed": 1.0, "inflected": 0.97, "guessed": 0.9, "misspelt": 0.75}
 _NO_MENTION = 0.05  # what is left of "it only gives values" when none is found
+_CHANCE_QUANTITY = 0.2  # but such talk often has a number or a date
+_SECOND_VALUE = 0.05
 _BEAM, _FLOOR = 6, 0.005
 
+_EMPTY = (NOTHING, ONLY_MENTIONS)
 _CHOICES = {
     "called": ("none", "request", "dontcare", "amend"),
     "flag": ("none", "request", "dontcare", "true", "false"),
@@ -47,7 +51,7 @@ _ACTS: dict[str, tuple[str, Value | None]] = {
     "dontcare": ("inform", DONTCARE),
     "true": ("inform", True),
     "false": ("inform", False),
-    "amend": ("deny", None),
+    "amend": ("request", None),
 }
 
 
@@ -70,6 +74,11 @@ class Slots:
     requestable: frozenset[int]
     listed: frozenset[int]
 
+    @cached_property
+    def collected(self) -> frozenset[int]:
+        """The slots that users give, and cannot ask about. To name one is to ask to change it."""
+        return self.given - self.requestable
+
     def is_open(self, slot: int | None) -> bool:
         """Whether any text could be its value."""
         return slot in self.given and slot not in self.listed and self.types[slot] == "text"
@@ -81,7 +90,8 @@ class Reader:
     ) -> None:
         self.words = Words(language, models.everyday, models.seen)
         self._labels = models.labels
-        self._rivals = frozenset(models.rivals)
+        self._rivals = frozenset(at for at, label in enumerate(models.labels) if label.is_custom)
+        self._heard = [[Heard(act) for act in label.acts()] for label in models.labels]
         self._partners = frozenset(models.partners)
         self._sentence = Linear(models.sentence_features, arrays["sentence"])
         self._meaning = arrays.get("meaning")
@@ -135,7 +145,9 @@ class Reader:
                 exp(_FIRST_LABEL * (margins[at] - top)),
                 exp(_FURTHER_LABEL * margins[at]),
             )
-            if alone < _FLOOR / 4 and further < _FLOOR:
+            is_spent = alone < _FLOOR / 4 and further < _FLOOR
+            # Beside `null` stands the best guess at an intent, however poor.
+            if is_spent and any(self._labels[each[0]] not in _EMPTY for each, _ in sets):
                 break
             sets += [
                 ((*others, at), weight * further)
@@ -150,8 +162,8 @@ class Reader:
         if first in self._rivals and second in self._rivals:
             return (min(first, second), max(first, second)) in self._partners
         return not (
-            one in (NOTHING, ONLY_MENTIONS)
-            or other in (NOTHING, ONLY_MENTIONS)
+            one in _EMPTY
+            or other in _EMPTY
             or {one.intent, other.intent} == {"affirm", "negate"}
             or (one.intent, one.slot) == (other.intent, other.slot)
         )
@@ -211,12 +223,13 @@ class Reader:
             stands = True
         else:
             # A slot with a list of values takes another only if that has a word of its own.
-            ranks = {
-                self.words.rank(tokens.words[at])
+            extra = [
+                tokens.words[at]
                 for at in range(guess.start, guess.end)
                 if not any(each.start <= at < each.end for each in met)
-            }
-            stands = bool(ranks - {"function"}) and not any(slot in dict(m.senses) for m in met)
+            ]
+            is_own = not all(map(self.words.is_formula, extra))
+            stands = is_own and not any(slot in dict(each.senses) for each in met)
         return sorted([*others, guess]) if stands else mentions
 
     def _mention_readings(
@@ -239,9 +252,14 @@ class Reader:
                     margins[_COLUMN["none"]] = -_ASKED  # "just one", when asked how many
                     margins[_COLUMN["inform"]] += 1
                 options = _options(tokens, mention, margins, slots, asked)
-                beam = [(heard + more, p * q) for heard, p in beam for more, q in options]
+                beam = [
+                    (heard + more, p * q * _fit(heard, more))
+                    for heard, p in beam
+                    for more, q in options
+                ]
                 beam = sorted(beam, key=lambda reading: -reading[1])[:_BEAM]
-        return beam
+        total = sum(p for _, p in beam)
+        return [(heard, p / total) for heard, p in beam]
 
     def _combine(
         self, sets: Sequence[tuple[tuple[int, ...], float]], beam: Sequence[Reading]
@@ -249,11 +267,13 @@ class Reader:
         readings: list[Reading] = []
         total = 0.0
         unmeant = sum(p for heard, p in beam if not heard)
+        kinds = {each.mention.kind for each in beam[0][0] if each.mention}
+        is_named = not kinds.isdisjoint(("text", "called", "flag"))
         for numbers, weight in sets:
             labels = [self._labels[at] for at in sorted(numbers)]
             if labels == [NOTHING]:
                 # Talk of something else holds no value, so a sure mention tells against it.
-                weight *= unmeant
+                weight *= unmeant if is_named else max(unmeant, _CHANCE_QUANTITY)
                 readings.append(((), weight))
             elif labels == [ONLY_MENTIONS] and unmeant == 1:
                 weight *= _NO_MENTION
@@ -263,13 +283,22 @@ class Reader:
                     filled = {each.label[:2] for each in heard}
                     filled.update([(intent, None) for intent, _ in filled])
                     whole = [
-                        Heard(label)
-                        for label in labels
-                        if label != ONLY_MENTIONS and (label[:2] not in filled or label == WAIVER)
+                        each
+                        for at in sorted(numbers)
+                        for each in self._heard[at]
+                        if each.label[:2] not in filled or each.label == WAIVER
                     ]
                     readings.append(((*whole, *heard), weight * p))
             total += weight
-        return [(heard, weight / (total + _FLOOR)) for heard, weight in readings]
+        return [(heard, weight / total) for heard, weight in readings]
+
+
+def _fit(heard: Sequence[Heard], more: Sequence[Heard]) -> float:
+    """Two numbers in a turn are seldom for one slot: "for 4 at 7"."""
+    if not (heard and more and more[0].mention) or more[0].mention.kind == "text":
+        return 1.0
+    is_second = any(each.label[:2] == more[0].label[:2] for each in heard)
+    return _SECOND_VALUE if is_second and more[0].label.value is not None else 1.0
 
 
 def _options(
@@ -297,7 +326,7 @@ def _options(
     for role, weight in roles.items():
         if role == "none" or weight * scale < _FLOOR / 4:
             continue
-        able = slots.requestable if role == "request" else slots.given
+        able = {"request": slots.requestable, "amend": slots.collected}.get(role, slots.given)
         fitting = [
             (sense, odd) for sense, odd in zip(senses, odds, strict=True) if sense[0] in able
         ]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from budwood.compiler.program import NULL
+from budwood.compiler.program import NULL, STANDARD_INTENTS
 from budwood.compiler.slot_types import SlotType
 from budwood.dsl.values import DONTCARE, Value
 
@@ -20,6 +20,16 @@ class Label(NamedTuple):
     intent: str
     slot: int | None = None
     value: Value | None = None
+
+    @property
+    def is_custom(self) -> bool:
+        return self.intent not in (*STANDARD_INTENTS, NULL, "")
+
+    def acts(self) -> tuple["Label", ...]:
+        """A custom intent with a value is two acts."""
+        if self.value is not None and self.is_custom:
+            return Label(self.intent), self._replace(intent="inform")
+        return (self,) if self.intent else ()
 
 
 NOTHING = Label(NULL)
@@ -69,8 +79,8 @@ class Models(Struct, frozen=True):
     """The names of the rows and columns of one fitting's arrays."""
 
     labels: list[Label]
-    rivals: list[int]  # the labels of custom intents, of which a sentence has one,
-    partners: list[tuple[int, int]]  # but for these pairs, which examples showed together
+    # A sentence has one custom intent, but for these pairs of labels, which examples showed.
+    partners: list[tuple[int, int]]
     sentence_features: list[str]
     mention_features: list[str]
     tags: list[int]  # the slot of each pair of the tagger's labels

@@ -39,7 +39,10 @@ class Tokens(NamedTuple):
         """Whether punctuation, or an end of the text, stands before this word."""
         if at == 0 or at == len(self.words):
             return True
-        return _PAUSE.search(self.text, self.places[at - 1][1], self.places[at][0]) is not None
+        return _PAUSE.search(self.text, *self.gap_before(at)) is not None
+
+    def gap_before(self, at: int) -> tuple[int, int]:
+        return self.places[at - 1][1], self.places[at][0]
 
 
 def tokenise(text: str) -> Tokens:

@@ -17,7 +17,7 @@ class Words:
         self._alike = {self._stem(word): self._stem(head) for word, head in language.alike.items()}
         self._everyday = frozenset(everyday)
         self._common = self._everyday.union(language.common, language.alike)
-        self._seen = frozenset(seen)
+        self.seen = frozenset(seen)
         self.root = lru_cache(_CACHED_WORDS)(self._root)
         self.rank = lru_cache(_CACHED_WORDS)(self._rank)
         self.features = lru_cache(_CACHED_WORDS)(self._features)
@@ -33,11 +33,18 @@ class Words:
 
     def knows(self, word: str) -> bool:
         """Whether it is a word of the language or of the bot's examples."""
-        return word in self._seen or self.rank(word) != "rare"
+        return word in self.seen or self.rank(word) != "rare"
 
     def is_familiar(self, word: str) -> bool:
         """Whether the pack's phrases or the bot's own have it."""
-        return word in self._seen or word in self._everyday or word in self.function
+        return word in self.seen or self.is_formula(word)
+
+    def is_formula(self, word: str) -> bool:
+        """Whether it belongs to the frames of sentences, more than to what they carry."""
+        return word in self._everyday or word in self.function
+
+    def is_name(self, word: str) -> bool:
+        return len(word) > 3 and word.isalpha() and not self.knows(word)
 
     def is_gibberish(self, word: str) -> bool:
         pairs = list(pairwise(word))
