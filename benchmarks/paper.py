@@ -1,7 +1,7 @@
 """The simulated experiments of Wang et al. (EMNLP 2018): table 1, figure 4, and both again for the
 second extension, which the paper tests only with people.
 
-    python -m benchmarks.paper [--seeds 5] [--dialogues 3200]
+    python -m benchmarks.paper [--seeds 5] [--dialogues 640]
 
 Each seed's results are kept in build/paper, so a run that is stopped goes on where it was.
 """
@@ -144,7 +144,7 @@ def plot(rows: list[dict], extension: int, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--dialogues", type=int, default=3200, help="for each seed and cell")
+    parser.add_argument("--dialogues", type=int, default=640, help="for each seed and cell")
     parser.add_argument("--plots", type=Path, default=ROOT / "docs" / "figures")
     options, rows = parser.parse_args(), []
     for seed in range(options.seeds):

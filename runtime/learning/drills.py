@@ -22,7 +22,7 @@ class Rambler:
     def __init__(self, world: World, rng: Random) -> None:
         self._world, self._rng = world, rng
         # People notice most when these go wrong, so they come twice as often.
-        standard = (*STANDARD_INTENTS, "hello", "bye")
+        standard = (*STANDARD_INTENTS, "hello", "bye", "inform")
         self._standard = [NULL, NULL, *(name for name in standard if name in world.intents)]
         self._cues: list[_Cue] = [
             [Fact("user", name)] for name in world.intent_names if name not in STANDARD_INTENTS
@@ -66,7 +66,10 @@ class Rambler:
             slots = world.searchable if count <= len(world.searchable) else world.searched
             return [self._inform(slot, row) for slot in rng.sample(slots, count)]
         asks = state.offered and rng.random() < 0.3
-        return [random_act("request" if asks else rng.choice(self._standard), world, rng)]
+        intent = "request" if asks else rng.choice(self._standard)
+        # "I need a hotel" informs of nothing.
+        is_bare = rng.random() < (0.6 if intent == "inform" else 0.1)
+        return [Act(intent) if is_bare else random_act(intent, world, rng)]
 
     def _inform(self, slot: str, row: Row) -> Act:
         value, lot = row.get(slot), self._rng.random()

@@ -6,33 +6,52 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from budwood.runtime.learning.rollouts import log_softmax, play
 from budwood.runtime.learning.student import Student
 from budwood.runtime.simulation.dialogue import Dialogue
 from budwood.runtime.simulation.simulator import Simulator
 
-BATCH = 32
+_BATCH = 32
 
 
 def reinforce(
     student: Student, simulator: Simulator, seeds: range, rng: np.random.Generator
 ) -> Iterator[int]:
     """Train, and yield the number of dialogues so far after each batch."""
-    optimiser = _Adadelta(student.trainable)
-    for start in range(0, len(seeds), BATCH):
-        dialogues = [simulator.start(seed) for seed in seeds[start : start + BATCH]]
-        rollouts = play(student.network(), dialogues, _anything_allowed, rng)
-        returns = rollouts.accumulate(rollouts.reward, simulator.rewards.discount)
-        rows, scores = rollouts.replay(student, np.arange(len(dialogues)))
-        options = torch.from_numpy(rollouts.options[rows])
-        taken = log_softmax(scores, options)[np.arange(len(rows)), rollouts.chosen[rows]]
-        advantages = torch.from_numpy(returns[rows] - returns.mean()) * options.any(-1)
-        optimiser.step(-(taken * advantages).sum() / len(dialogues))
+    optimiser, discount = _Adadelta(student.trainable), simulator.rewards.discount
+    for start in range(0, len(seeds), _BATCH):
+        dialogues = [simulator.start(seed) for seed in seeds[start : start + _BATCH]]
+        log_chances, returns, is_live = _play(student, dialogues, rng)
+        for turn in reversed(range(len(returns) - 1)):
+            returns[turn] += discount * returns[turn + 1]
+        baseline = returns[is_live].mean()
+        optimiser.step(-(log_chances * (returns - baseline)).sum() / len(dialogues))
         yield start + len(dialogues)
 
 
-def _anything_allowed(dialogues: Sequence[Dialogue]) -> list[frozenset[str]]:
-    return [each.turn.allowed if each.turn.is_open else frozenset() for each in dialogues]
+def _play(
+    student: Student, dialogues: Sequence[Dialogue], rng: np.random.Generator
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The log-probability of each choice, its reward, and whether there was a turn at all.
+
+    All are (turns, dialogues). Where the network chose nothing, the log-probability is 0.
+    """
+    encoding, forward, steps = student.encoding, student.forward, []
+    hidden = torch.zeros(len(dialogues), student.state_size)
+    while any(is_live := [not dialogue.done for dialogue in dialogues]):
+        features = torch.from_numpy(encoding.vectors([each.turn.features for each in dialogues]))
+        legal = torch.from_numpy(encoding.masks([each.turn.allowed for each in dialogues]))
+        hidden = forward.advance(forward.project(features), hidden)
+        log_chances = forward.score(features, hidden).masked_fill(~legal, -1e9).log_softmax(1)
+        chosen = (log_chances.detach().numpy() + rng.gumbel(size=legal.shape)).argmax(1)
+        counts = torch.tensor([not each.done and each.turn.is_open for each in dialogues])
+        rewards = [
+            0.0 if dialogue.done else dialogue.step(encoding.actions[at])
+            for dialogue, at in zip(dialogues, chosen.tolist(), strict=True)
+        ]
+        taken = log_chances[np.arange(len(dialogues)), chosen] * counts
+        steps.append((taken, torch.tensor(rewards), torch.tensor(is_live)))
+    taken, earned, live = map(torch.stack, zip(*steps, strict=True))
+    return taken, earned, live
 
 
 class _Adadelta:

@@ -1,6 +1,5 @@
 """Training with no logs: a network practises on simulated users."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from typing import Literal, NamedTuple
@@ -8,17 +7,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from budwood.compiler.bot import Bot
+from budwood.compiler.table import Table
 from budwood.dsl.errors import BudwoodError
-from budwood.runtime.learning.advised import Classroom, breadth, imitate_advice
+from budwood.runtime.learning.advised import Classroom
+from budwood.runtime.learning.coach import Coach
+from budwood.runtime.learning.experience import Experience, play
 from budwood.runtime.learning.policy_gradient import reinforce
 from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.reinforcement import improve
 from budwood.runtime.learning.student import Student, fresh_network, one_thread
 from budwood.runtime.learning.teacher import Teacher
-from budwood.runtime.model.encoding import Encoding
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
-from budwood.runtime.simulation.dialogue import Dialogue
 from budwood.runtime.simulation.habits import CHATTY, ORDINARY, TERSE
 from budwood.runtime.simulation.noise import Noise
 from budwood.runtime.simulation.rewards import PYDIAL, WANG
@@ -31,10 +31,9 @@ Method = Literal["improve", "imitate", "reinforce"]
 _NOISES = (Noise(), Noise(0.1, 0.95, 0.65), *map(Noise, (0.15, 0.2, 0.3, 0.3, 0.4)))
 _PROFILES = (ORDINARY, ORDINARY, TERSE, CHATTY)
 # Losing a real user costs more than a benchmark says.
-_REWARDS = replace(PYDIAL, success=50.0)
-_DEMONSTRATIONS = 300
-_DIALOGUES_A_SLOT, _MOST_DIALOGUES = 1_536, 15_360
-_DIALOGUES_AFFORDABLE = 6_000_000  # divided by the network's breadth
+_REWARDS = replace(PYDIAL, success=40.0)
+_SHOWN = 300  # dialogues of the teacher's, when it is only imitated
+_DIALOGUES_A_ROW, _MOST_DIALOGUES = 48, 4_096
 _PAPERS_DIALOGUES = 6_400
 _PAPERS_NOISES = tuple(map(Noise, (0.0, 0.05, 0.1, 0.2)))
 # Evaluation counts its dialogues from 0, so it never meets one that was trained on.
@@ -58,10 +57,16 @@ def practise(
     rng = np.random.default_rng(seed)
     student = Student(fresh_network(bot.program, "gru", rng))
     if method != "reinforce":
-        most = (
-            min(dialogues or _DEMONSTRATIONS, _DEMONSTRATIONS) if method == "imitate" else dialogues
+        teacher, improves = Teacher(bot.program), method == "improve"
+        return _school(
+            student,
+            bot,
+            teacher,
+            improves=improves,
+            dialogues=dialogues,
+            seed=seed,
+            progress=progress,
         )
-        return _coach(student, varied_users(bot), Teacher(bot.program), most, seed, progress)
     seeds = training_seeds(seed, dialogues or _PAPERS_DIALOGUES)
     with one_thread():
         for done in reinforce(student, papers_users(bot), seeds, rng):
@@ -73,43 +78,54 @@ def refine(
     model: Model, *, dialogues: int | None = None, seed: int = 0, progress: Progress = no_progress
 ) -> Practised:
     """Improve how a model searches and what it doubts. Its other answers are kept as they are."""
-    simulator, network = varied_users(model), model.network
-    if not simulator.world.searched:
+    network = model.network
+    if model.table is None:
         raise BudwoodError("this bot searches no table, so reinforcement has nothing to decide")
     teacher = Teacher(model.program, network)
     if network.kind != "gru":
         network = fresh_network(model.program, "gru", np.random.default_rng(seed))
-    return _coach(Student(network), simulator, teacher, dialogues, seed, progress)
+    return _school(
+        Student(network),
+        model,
+        teacher,
+        improves=True,
+        dialogues=dialogues,
+        seed=seed,
+        progress=progress,
+    )
 
 
-def _coach(
+def _school(
     student: Student,
-    simulator: Simulator,
+    bot: Bot | Model,
     teacher: Teacher,
+    *,
+    improves: bool,
     dialogues: int | None,
     seed: int,
     progress: Progress,
 ) -> Practised:
-    def latitude(waiting: Sequence[Dialogue]) -> list[frozenset[str]]:
-        return [teacher.lesson(each.state, each.turn).latitude for each in waiting]
+    """Let a coach improve on the teacher, and teach the student the result."""
+    simulator, rng = varied_users(bot), np.random.default_rng([seed, 1])
+    coach = Coach(bot.program, rng)
 
-    rng = np.random.default_rng([seed, 1])
-    dialogues = dialogues or _DEMONSTRATIONS + _worth_waiting_for(simulator, student.encoding)
-    seeds = training_seeds(seed, dialogues)
-    shown, rest, played = seeds[:_DEMONSTRATIONS], seeds[_DEMONSTRATIONS:], 0
-    classroom = Classroom(simulator, teacher, student.encoding, Random(seed))
+    def round_of(seeds: range) -> Experience:
+        return play([*map(simulator.start, seeds)], teacher, coach, student.encoding, rng)
+
     with one_thread():
-        imitate_advice(student, classroom, shown, rng, progress)
-        if simulator.world.searched:
-            played = improve(student, simulator, latitude, classroom.episodes, rest, rng, progress)
-    return Practised(student.network(), len(shown) + played)
+        if improves and bot.table and simulator.world.searched:
+            seeds = training_seeds(seed, dialogues or _worth_waiting_for(bot.table))
+            played = improve(coach, round_of, simulator.rewards, seeds, rng, progress)
+        else:
+            played = [round_of(training_seeds(seed, min(dialogues or _SHOWN, _SHOWN)))]
+        classroom = Classroom(simulator, teacher, coach, student.encoding, Random(seed))
+        classroom.teach(student, played, rng, progress)
+    return Practised(student.network(), coach.dialogues or len(played[0].dialogues))
 
 
-def _worth_waiting_for(simulator: Simulator, encoding: Encoding) -> int:
-    """How many dialogues to reinforce in. None, for a bot too large to afford enough."""
-    most = min(_MOST_DIALOGUES, _DIALOGUES_AFFORDABLE // breadth(encoding))
-    wanted = _DIALOGUES_A_SLOT * len(simulator.world.searched)
-    return min(wanted, most) if most >= 2 * _DIALOGUES_A_SLOT else 0
+def _worth_waiting_for(table: Table) -> int:
+    """With few rows there is little to search, and an author is waiting to try the bot."""
+    return min(max(_DIALOGUES_A_ROW * len(table), _SHOWN), _MOST_DIALOGUES)
 
 
 def varied_users(bot: Bot | Model) -> Simulator:

@@ -1,101 +1,59 @@
-"""Improving a network against simulated users, within the latitude that its teacher leaves.
+"""Improving on a teacher by policy iteration against simulated users.
 
-Each round plays a batch of dialogues, teaches the critic, and fits the network's scores to the
-critic's values, on the new dialogues and on some older ones. Once the rounds stop paying, the
-learning rate falls to zero over a few more.
+Each round plays a batch of dialogues. From all that have been played, the critic learns what each
+option was worth, and the coach learns how much of that could have been foreseen.
 """
 
 from collections import deque
-from collections.abc import Callable
-from statistics import fmean
+from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from budwood.runtime.learning.coach import Coach
 from budwood.runtime.learning.critic import Critic
-from budwood.runtime.learning.episodes import Episodes
-from budwood.runtime.learning.insight import Insights, Observer
+from budwood.runtime.learning.experience import Experience
 from budwood.runtime.learning.progress import Progress
-from budwood.runtime.learning.rollouts import Options, Rollouts, play, straying
-from budwood.runtime.learning.student import Adam, Student
-from budwood.runtime.model.encoding import Floats, Indices
-from budwood.runtime.model.network import Network
-from budwood.runtime.simulation.simulator import Simulator
+from budwood.runtime.simulation.rewards import Rewards
 
-_ROUND, _BATCH, _NEW_DRILLS, _DRILLS = 256, 64, 96, 16  # dialogues
-# In rounds: the critic learns alone, dialogues are kept, the network is compared with its former
-# self, that comparison is averaged, and the rate falls.
-_WARM_UP, _KEPT, _LOOK_BACK, _AVERAGED, _COOL_DOWN = 2, 24, 8, 4, 10
-_REPLAYED = 2  # older rounds, for each new one
-_RATE = 8e-3
-_MANNERS = 5.0  # the weight of staying within the latitude
-_LEAST_WEIGHT = 0.05  # of an option that the network thinks unlikely
+_ROUND = 512  # dialogues
+_LEAST_ROUNDS, _ROUNDS_KEPT = 4, 16
+_CRITIC_STEPS, _COACH_STEPS = 100, 60  # in a round
+# It has converged once a round changes the coach's choices by less than this reward a dialogue.
+_SETTLED = 0.02
 
 
 def improve(
-    student: Student,
-    simulator: Simulator,
-    latitude: Options,
-    drill: Callable[[int], Episodes],
+    coach: Coach,
+    play: Callable[[range], Experience],
+    rewards: Rewards,
     seeds: range,
     rng: np.random.Generator,
     progress: Progress,
-) -> int:
-    """Returns how many of the seeds were played. `drill` makes drills to keep manners by."""
-    critic, optimiser = None, Adam(student.trainable, rate=_RATE)
-    played: deque[tuple[Rollouts, Insights]] = deque(maxlen=_KEPT)
-    networks: deque[Network] = deque(maxlen=_LOOK_BACK + 1)
-    gains: list[float] = []
-    number, end = 0, -(-len(seeds) // _ROUND)
-    while number < end:
-        progress("Practising", number / end)
-        networks.append(student.network())
-        observer = Observer(simulator.engine, student.encoding, latitude)
-        dialogues = [simulator.start(seed) for seed in seeds[number * _ROUND :][:_ROUND]]
-        played.append((play(networks[-1], dialogues, observer.options, rng), observer.insights()))
-        pace = min(1, (end - number) / _COOL_DOWN)
-        critic = critic or Critic(played[0][1].rows.shape[1], simulator.rewards, rng)
-        critic.learn(played, max(pace, 0.3))
-        if number >= _WARM_UP + _LOOK_BACK and pace == 1:
-            gains.append(_gain(networks[0], played[-1][0], critic.values(played[-1][1])))
-            if len(gains) >= _AVERAGED and fmean(gains[-_AVERAGED:]) <= 0:
-                end = number + _COOL_DOWN
-        drills = drill(_NEW_DRILLS)
-        reminders = drills.batches(_DRILLS, rng)
-        picks = [-1, *rng.integers(len(played), size=_REPLAYED)] if number >= _WARM_UP else []
-        for rollouts, insights in (played[at] for at in picks):
-            values, order = critic.values(insights), rng.permutation(rollouts.dialogues)
-            for at, batch in enumerate(np.array_split(order, -(-len(order) // _BATCH))):
-                loss = _loss(student, rollouts, values, batch)
-                if at % 2 == 0:
-                    loss = loss + 2 * _MANNERS * drills.loss(student, next(reminders), straying)
-                optimiser.step(loss, pace)
-        number += 1
-    return min(len(seeds), number * _ROUND)
+) -> Sequence[Experience]:
+    """Play at most one dialogue for each seed, and return the latest rounds."""
+    played, critic = deque[Experience](maxlen=_ROUNDS_KEPT), None
+    for number, start in enumerate(range(0, len(seeds), _ROUND), 1):
+        progress("Practising", start / len(seeds))
+        played.append(latest := play(seeds[start : start + _ROUND]))
+        former, pace = latest.best(coach), min(1, 3 / number)
+        critic = critic or Critic(latest, rewards, rng)
+        critic.learn(played, coach, steps=_CRITIC_STEPS, pace=pace)
+        coach.dialogues += len(latest.dialogues)
+        _teach(coach, critic, played, pace)
+        worth = coach.worth(latest.evident, latest.is_advised)
+        change = (worth[latest.best(coach)] - worth[former]).sum() / len(latest.dialogues)
+        if change < _SETTLED and number >= _LEAST_ROUNDS:
+            break
+    return played
 
 
-def _loss(student: Student, rollouts: Rollouts, values: Floats, batch: Indices) -> Tensor:
-    """The differences between the options' scores should be those between their values.
-
-    Least squares averages over what the critic knows and the network cannot.
-    """
-    rows, scores = rollouts.replay(student, batch)
-    options, legal = (torch.from_numpy(mask[rows]) for mask in (rollouts.options, rollouts.legal))
-    weights = (torch.from_numpy(rollouts.chances[rows]) + _LEAST_WEIGHT) * options
-    errors = scores - torch.from_numpy(values[rows])
-    mean = (weights * errors).sum(-1, keepdim=True) / weights.sum(-1, keepdim=True).clamp(min=1e-6)
-    spread = (weights * (errors - mean).square()).sum(-1)
-    return (spread + _MANNERS * straying(scores, options, legal)).mean()
-
-
-def _gain(former: Network, rollouts: Rollouts, values: Floats) -> float:
-    """How much more a dialogue earns by the present network's choices than by a former one's.
-
-    Comparing choices in the same turns needs far fewer dialogues than comparing rewards would.
-    """
-    with torch.no_grad():
-        rows, scores = rollouts.replay(Student(former), np.arange(rollouts.dialogues))
-    then = np.where(rollouts.options[rows], scores.numpy(), -np.inf).argmax(1)
-    now = rollouts.chances[rows].argmax(1)
-    return float((values[rows, now] - values[rows, then]).sum()) / rollouts.dialogues
+def _teach(coach: Coach, critic: Critic, played: Sequence[Experience], pace: float) -> None:
+    examples = []
+    for experience in played:
+        values, others = critic.values(experience), np.flatnonzero(~experience.is_advised)
+        advised = experience.advised()[others]
+        gains = values[others] - values[advised]
+        examples.append((experience.evident[others], experience.evident[advised], gains))
+    other, advised_rows, gains = map(np.concatenate, zip(*examples, strict=True))
+    if len(gains):
+        coach.learn(other, advised_rows, gains, steps=_COACH_STEPS, pace=pace)

@@ -1,18 +1,11 @@
 """What a network with no logs is taught, and how far reinforcement may depart from it."""
 
-from typing import NamedTuple
-
 from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.learning.imitation import learnable_rules, rule_action
 from budwood.runtime.model.encoding import Floats
 from budwood.runtime.model.network import Network
 from budwood.runtime.simulation.strategy import Adviser
-
-
-class Lesson(NamedTuple):
-    action: str | None  # None where there is nothing to learn
-    latitude: frozenset[str]  # what reinforcement may choose from: the action, and maybe others
 
 
 class Teacher:
@@ -25,20 +18,23 @@ class Teacher:
         self._memories: dict[int, Floats] = {}
         self._open_to_question = self._adviser.manners.search_actions | {"repeat"}
 
-    def lesson(self, state: State, turn: Turn) -> Lesson:
-        """Ask once for every turn of a conversation, in order."""
+    def options(self, state: State, turn: Turn) -> list[str]:
+        """The advised action, then those that reinforcement may put in its place.
+
+        There are none where there is nothing to learn. Ask once for each turn, in order.
+        """
         action, is_firm = self._opinion(state, turn)
         if not turn.is_open:
             # A network learns the binding rules too, though they are enforced.
             action = rule_action(turn, self._learnable)
-            return _fixed(action if action in turn.allowed else None)
-        if is_firm or (action and action not in self._open_to_question):
-            return _fixed(action)
+            return [action] if action and action in turn.allowed else []
+        if action and (is_firm or action not in self._open_to_question):
+            return [action]
         if (built_in := self._adviser.built_in(state, turn)) is None:
-            return _fixed(action)
+            return [action] if action else []
         latitude = self._adviser.manners.latitude(state, turn, built_in.then[0])
         action = action or built_in.then[0]
-        return Lesson(action, latitude | {action})
+        return [action, *sorted(latitude - {action})]
 
     def _opinion(self, state: State, turn: Turn) -> tuple[str | None, bool]:
         """An action, and whether it must be kept whatever it earns."""
@@ -52,7 +48,3 @@ class Teacher:
         # A reward cannot tell why an author wants an act answered in a certain way.
         facts = (fact for conjunction in rule.when for fact in conjunction)
         return rule.then[0], any(fact.kind == "user" and not fact.negated for fact in facts)
-
-
-def _fixed(action: str | None) -> Lesson:
-    return Lesson(action, frozenset([action] if action else []))

@@ -39,8 +39,7 @@ class Manners:
         if _is_doubtful_goodbye(state, turn):
             actions -= {"bye"}
         if state.offered is None:
-            is_blind = self._askable and state.known.keys().isdisjoint(self._searched)
-            return actions - {"offer"} if is_blind else actions
+            return actions
         searches = any(f"user.inform.{slot}" in heard for slot in self._searched)
         if searches and not turn.fits:
             return actions - self._facts
@@ -68,21 +67,24 @@ class Manners:
                     actions.add(action_key("inform", act.slot))
                 elif act.intent == "inform" and act.slot in self._searched:
                     actions |= self._doubts(state, act.slot)
-        if not turn.heard.isdisjoint(("user.affirm", "user.negate", "user.deny", "user.inform")):
-            actions.add("repeat")
         return actions
 
     def _searches(self, state: State, turn: Turn, is_sure: bool) -> set[str]:
         actions = {"nomatch"}
-        for slot in self._searched:
+        for slot in state.beliefs.keys() & self._searched:
             actions |= self._doubts(state, slot)
-        if not state.known.keys().isdisjoint(self._searched):
-            actions.add("offer")
+        if is_sure and state.question:
+            actions.discard(str(state.question))
+        if state.known.keys().isdisjoint(self._searched):
+            return actions
+        actions.add("offer")
         matches = turn.found.count if turn.found else 0
         is_lost = state.streaks.get("user.reqalts", 0) > 1
         is_narrow = matches <= _FEW_MATCHES or state.offered is not None
         if matches and (is_lost or not (is_sure and is_narrow)):
-            actions.update(action_key("request", s) for s in self._askable if s not in state.known)
+            asked = {s for s in self._askable if is_sure and f"system.request.{s}" in state.earlier}
+            unknown = (s for s in self._askable if s not in state.known and s not in asked)
+            actions.update(action_key("request", slot) for slot in unknown)
         return actions
 
     def _doubts(self, state: State, slot: str) -> set[str]:
