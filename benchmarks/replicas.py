@@ -27,7 +27,7 @@ _MOST_CONVERSATIONS = 2000  # for each user
 @dataclass
 class Tally:
     turns: int = 0
-    retries: int = 0  # after a replica died, or on purpose
+    retries: int = 0  # on purpose, or because the replica was dead or died
     bookings: int = 0
     repeated_calls: int = 0  # made again after a kill
     models: set[str] = field(default_factory=set)

@@ -164,6 +164,7 @@ class Server:
         self.port = int(found[1])
 
     def kill(self) -> None:
+        self.port = 0  # anything may take the old one now
         self.process.kill()
         self.process.wait()
 
@@ -174,9 +175,11 @@ class Server:
     def request(
         self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None
     ) -> Reply:
+        if not (port := self.port):
+            raise ConnectionRefusedError("the server is not running")
         content = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         headers = {"Content-Type": "application/json"} | (headers or {})
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
             connection.request(method, path, content, headers)
             response = connection.getresponse()
             text = response.read().decode()

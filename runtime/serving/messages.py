@@ -111,6 +111,9 @@ def check_id(name: str, text: str) -> str:
         raise BudwoodError(
             f"the {name} has {len(text):,} characters; it needs from 1 to {MAX_ID_CHARACTERS}"
         )
+    # Bytes that are not UTF-8 all decode to this, which would make different users one.
+    if "\ufffd" in text:
+        raise BudwoodError(f"the {name} is not UTF-8")
     return text
 
 

@@ -18,6 +18,7 @@ from budwood.runtime.model.acts import Act, Hypothesis
 from budwood.runtime.serving.endpoints import documented, new_router, receive, send
 from budwood.runtime.serving.messages import Message
 from budwood.runtime.serving.service import Service
+from budwood.runtime.serving.waiting import about_to_read
 
 _PAYLOAD = re.compile(r"/(?P<intent>[^\s{@]+)(?:@(?P<score>\d*\.?\d+))?\s*(?P<slots>\{.*)?", re.S)
 _RESETS = ("/restart", "/session_start")
@@ -111,7 +112,8 @@ def rasa_router(service: Service) -> APIRouter:
     @router.post("/model/parse", **documented(takes=Sentence, gives=Parsed, fails=Failure))
     async def parse(request: Request) -> Response:
         """What a sentence means on its own, in the form that Rasa gives."""
-        return send(_parse(service.agent, check_text((await receive(request, Sentence)).text)))
+        text = check_text((await receive(request, Sentence)).text)
+        return send(await service.lanes.run(None, partial(_parse, service.agent, text)))
 
     return router
 
@@ -150,6 +152,7 @@ def _converse(service: Service, sender: str, text: str) -> list[Outgoing]:
 
 
 def _parse(agent: Agent, text: str) -> Parsed:
+    about_to_read(text)
     if payload := read_payload(text):
         hypotheses = [payload]
         spans = [(act, 0, len(text)) for act in payload.acts]

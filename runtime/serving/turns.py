@@ -15,12 +15,13 @@ from budwood.runtime.dialogue.reply import Reply
 from budwood.runtime.serving.messages import Answer, Message, answer_of, check_id
 from budwood.runtime.serving.records import FORMAT, Record, Unreadable, Visit
 from budwood.runtime.serving.stores import Receipt
-from budwood.runtime.serving.waiting import about_to_wait, home_loop
+from budwood.runtime.serving.waiting import about_to_read, about_to_wait, home_loop
 
 # Clients' turn ids are never empty, so the opening can have a receipt like any other turn.
 OPENING = Message(turn_id="")
 # Ten for each hypothesis. A megabyte of acts would keep everyone else waiting.
 _MOST_ACTS = 1_000
+_DEEPEST_CONTEXT = 64
 
 
 class AlreadyOpen(BudwoodError):
@@ -39,6 +40,7 @@ class Exchange:
     _unsaved: Reply | None = None
 
     def open(self, context: Mapping[str, Any]) -> Answer:
+        _check_depth(context)
         record = self.visit.read_to_write()
         if record is None:
             chat = self._start(context)
@@ -50,6 +52,7 @@ class Exchange:
         raise AlreadyOpen("the conversation has already begun")
 
     def answer(self, message: Message) -> Answer:
+        about_to_read(message.text or "")
         if self.agent.engine.is_live:
             about_to_wait()
         record, unheard = self.visit.read_to_write(), None
@@ -129,6 +132,14 @@ def check_message(message: Message) -> Message:
         None if message.user is None else check_hypotheses(message.user),
         None if message.turn_id is None else check_id("turn_id", str(message.turn_id)),
     )
+
+
+def _check_depth(value: object, depth: int = 0) -> None:
+    if depth > _DEEPEST_CONTEXT:
+        raise BudwoodError(f"the context is nested deeper than the limit of {_DEEPEST_CONTEXT}")
+    if isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            _check_depth(inner, depth + 1)
 
 
 def _is_retry(message: Message, interrupted: Message) -> bool:

@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 from budwood.runtime.dialogue.calls import in_thread
 
 T = TypeVar("T")
+_QUICK_CHARACTERS = 300
 
 _is_on_loop = ContextVar("is_on_loop", default=False)
 # The loop on whose behalf this thread works: the application's coroutines belong there.
@@ -27,6 +28,12 @@ class _WouldWait(BaseException):
 def about_to_wait() -> None:
     if _is_on_loop.get():
         raise _WouldWait
+
+
+def about_to_read(text: str) -> None:
+    """Understanding the longest text takes as long as a hundred ordinary turns."""
+    if len(text) > _QUICK_CHARACTERS:
+        about_to_wait()
 
 
 class Lanes:

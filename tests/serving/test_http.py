@@ -70,6 +70,7 @@ def test_ratings_are_counted_once_for_the_model_that_spoke(server, name):
         (TURNS, {"user": [{"acts": [{"intent": "inform", "value": "a" * 9000}]}]}, 422, "8,000"),
         (TURNS, {"user": "inform(food ="}, 422, "never closed"),
         (f"/conversations/{'a' * 300}/turns", {"text": "hi"}, 422, "256"),
+        ("/conversations/caf%E9/turns", {"text": "hi"}, 422, "not UTF-8"),
         ("/conversations/bad/feedback", {"success": True, "rating": 6}, 422, "at `rating`"),
         ("/conversations/bad/feedback", {"success": True}, 404, "no such conversation"),
         (WEBHOOK, {"sender": "bad", "message": "ab " * 10_000}, 422, "limit is 4,000"),
@@ -82,6 +83,17 @@ def test_a_bad_request_names_its_cause_and_stores_nothing(server, path, body, st
     assert reply.status == status
     assert cause in reply.body.get("detail", reply.body.get("message"))
     assert server.request("GET", "/conversations/bad").status == 404
+
+
+def test_a_deeply_nested_context_is_refused(server, name):
+    for depth in (100, 950, 5000):
+        body = b'{"context": {"a": %s%s}}' % (b"[" * depth, b"]" * depth)
+        assert server.request("PUT", f"/conversations/{name}", body).status in (400, 422)
+
+
+@pytest.mark.parametrize("words", ["1 ", "7pm ", "cheap thai "])
+def test_the_longest_text_is_answered(server, name, words):
+    assert server.turn(name, text=(words * 2000)[:4000])["turn"] == 1
 
 
 def test_ids_and_words_stay_text(server, name):
