@@ -40,10 +40,7 @@ def work_out(ontology: Ontology, nlu: Nlu, rules: Paths, stories: Paths, notes: 
     rule_turns, story_turns = _turns([dialogue for _, dialogue in ruled]), _turns(told)
     turns = [*rule_turns, *story_turns]
 
-    submissions = {
-        form: forms.submission(form, rule_turns, story_turns, reader, notes)
-        for form in ontology.forms
-    }
+    submissions = forms.submissions(rule_turns, story_turns, reader, notes)
     actions = Actions(ontology, responses, submissions, turns)
     actions.allow_for_unset_slots(turns)
     actions.note_gaps(notes)
@@ -60,11 +57,8 @@ def work_out(ontology: Ontology, nlu: Nlu, rules: Paths, stories: Paths, notes: 
         replace(slot, kept=slot.name not in cleared and _is_collected(slot, actions, ontology))
         for slot in forms.with_interruptions(ontology, binding, turns)
     ]
-    runs = {
-        *(rule.actions for rule in binding),
-        *(case.outcome for case in left),
-        *((form, *submission.steps) for form, submission in submissions.items()),
-    }
+    answers = {*(rule.actions for rule in binding), *(case.outcome for case in left)}
+    runs = [[*forms.spelt_out(run, submissions)] for run in (*answers, *zip(submissions))]
     carriers = sorted(i for i in {*ontology.intent_names.given.values()} if ontology.carried(i))
     elsewhere = {action for turn in turns for action in turn.actions}
     return Behaviour(

@@ -1,7 +1,7 @@
 """What each form does once it is filled in, and what may interrupt it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from budwood.compiler.conditions import spell_condition
@@ -39,13 +39,39 @@ class Submission:
                 yield f"never {step} if {scope}not ({spell_condition(apt)})"
 
 
-def submission(
-    form: str, by_rules: Sequence[Turn], by_stories: Sequence[Turn], reader: Reader, notes: Notes
+def submissions(
+    by_rules: Sequence[Turn], by_stories: Sequence[Turn], reader: Reader, notes: Notes
+) -> dict[str, Submission]:
+    """A form may start another as it ends, but not one that leads back to it."""
+    found: dict[str, Submission] = {}
+    for form in reader.ontology.forms:
+        ruled, told = ([t for t in turns if t.finished == form] for turns in (by_rules, by_stories))
+        circular = {form, *(other for other in found if form in spelt_out([other], found))}
+        found[form] = _submission(form, ruled, told, circular, reader, notes)
+    return found
+
+
+def spelt_out(actions: Iterable[str], submissions: Mapping[str, Submission]) -> Iterator[str]:
+    """Some actions, with all that their forms may go on to do."""
+    for action in actions:
+        yield action
+        if action in submissions:
+            yield from spelt_out(submissions[action].steps, submissions)
+
+
+def _submission(
+    form: str,
+    ruled: Sequence[Turn],
+    told: Sequence[Turn],
+    circular: Collection[str],
+    reader: Reader,
+    notes: Notes,
 ) -> Submission:
     """What the rules say or, with none, what most stories do."""
-    ruled, told = ([t for t in turns if t.finished == form] for turns in (by_rules, by_stories))
-    endings = ruled or told
-    votes = Counter((_values(turn, form, reader), tuple(turn.submission)) for turn in endings)
+    votes = Counter(
+        (_values(turn, form, reader), tuple(s for s in turn.submission if s not in circular))
+        for turn in ruled or told
+    )
     ways: dict[tuple[Fact, ...], tuple[str, ...]] = {}
     for (values, steps), _ in votes.most_common():
         ways.setdefault(values, steps)

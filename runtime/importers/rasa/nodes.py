@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 
 from budwood.compiler.program import Place
 from budwood.compiler.slot_types import coerce
@@ -75,19 +76,17 @@ class Node:
         return tuple(item.text() for item in self.items()) if several else (self.text(),)
 
     def fields(self) -> dict[str, "Node"]:
-        """A mapping's values, each placed at its key."""
-        if not (self.is_mapping or self.is_null):
-            raise self.fault("expected `name: value` pairs here")
-        merged: dict[str, Node] = {}
-        own: dict[str, Node] = {}
-        for key, raw in () if self.is_null else self.raw.value:
-            node, name = self._child(raw, key), self._child(key, key).text()
-            if key.tag == f"{_TAG}merge":
-                for other in node.items() if node.is_list else [node]:
-                    merged = other.fields() | merged
-            elif own.setdefault(name, node) is not node:
-                raise node.fault(f"`{name}` is given twice; it is also on line {own[name].line}")
-        return merged | own
+        """A mapping's values, each placed at its key, with those that `<<` merges into it."""
+        fields: dict[str, Node] = {}
+        mappings, seen = [self], set()
+        for mapping in mappings:
+            if mapping.raw not in seen:
+                seen.add(mapping.raw)
+                own = mapping._own_fields()
+                if merged := own.pop("<<", None):
+                    mappings += merged.items() if merged.is_list else [merged]
+                fields |= {name: node for name, node in own.items() if name not in fields}
+        return fields
 
     def named(self) -> tuple[str, "Node"]:
         """An entry that is a name alone, or a name with its settings."""
@@ -106,6 +105,16 @@ class Node:
             if key not in known and not is_empty:
                 notes.at(node.place, f"`{key}` has no counterpart, and is left out")
 
+    def _own_fields(self) -> dict[str, "Node"]:
+        if not (self.is_mapping or self.is_null):
+            raise self.fault("expected `name: value` pairs here")
+        own: dict[str, Node] = {}
+        for key, raw in () if self.is_null else self.raw.value:
+            node, name = self._child(raw, key), self._child(key, key).text()
+            if own.setdefault(name, node) is not node:
+                raise node.fault(f"`{name}` is given twice; it is also on line {own[name].line}")
+        return own
+
     def _child(self, raw: Any, placed_at: Any) -> "Node":
         return Node(self.path, self.file, placed_at.start_mark.line + 1, raw)
 
@@ -117,7 +126,8 @@ def whole_characters(text: str) -> str:
 
 def read_yaml(path: Path, project: Path) -> Node:
     try:
-        raw = YAML(typ="safe", pure=True).compose(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        raw = YAML(typ="safe", pure=True).compose(text)
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -127,6 +137,9 @@ def read_yaml(path: Path, project: Path) -> Node:
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, [error.context, error.problem]))
         raise InputError(path, f"malformed YAML: {cause}", mark and mark.line + 1) from error
-    except (YAMLError, RecursionError) as error:
-        raise InputError(path, f"malformed YAML: {str(error).splitlines()[0]}") from error
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(path, "malformed YAML: there is a control character", line) from error
+    except RecursionError as error:
+        raise InputError(path, "malformed YAML: it is nested too deeply") from error
     return Node(path, path.relative_to(project).as_posix(), 1, raw)
