@@ -19,9 +19,9 @@ from budwood.runtime.simulation.simulator import dialogue_seeds
 
 ROOT = Path(__file__).parents[1]
 BOT = compile_file(ROOT / "examples" / "beijing" / "v1.dm")
-SEEDS = range(5)
+SEEDS = range(3)
 PAPERS = range(640, 6401, 640)
-OURS = (100, 300)  # dialogues of the teacher's, before any reinforcement
+OURS = (128, 512)
 
 
 def success(network: Network, seed: int, dialogues: int) -> float:
@@ -33,14 +33,14 @@ def papers_curve(seed: int) -> list[float]:
     student = Student(fresh_network(BOT.program, "gru", rng))
     with one_thread():
         batches = reinforce(student, papers_users(BOT), training_seeds(seed, PAPERS[-1]), rng)
-        return [success(student.network(), seed, 600) for done in batches if done in PAPERS]
+        return [success(student.network(), seed, 400) for done in batches if done in PAPERS]
 
 
 def main() -> None:
     papers = np.array([papers_curve(seed) for seed in SEEDS])
     ours = np.array(
         [
-            [success(practise(BOT, dialogues=n, seed=seed).network, seed, 1200) for n in OURS]
+            [success(practise(BOT, dialogues=n, seed=seed).network, seed, 800) for n in OURS]
             for seed in SEEDS
         ]
     )

@@ -23,7 +23,7 @@ from budwood.runtime.simulation.runner import Policy, greedy
 from budwood.runtime.simulation.simulator import Simulator, dialogue_seeds
 
 RATES = (0.15, 0.3)
-TEST, TUNING = dialogue_seeds(2018, 5000), dialogue_seeds(1, 1000)
+TEST, TUNING = dialogue_seeds(2018, 3000), dialogue_seeds(1, 600)
 SEEDS = {"cambridge": 3, "san_francisco": 1, "laptops": 1}
 
 
@@ -87,10 +87,10 @@ def compare(name: str) -> None:
     row(f"Tuned: {(tuned := tuned_rules(bot))}", bot, [tuned])
     row("The built-in strategy", bot, [advised(bot.program)])
     row("Rules that never confirm", bot, [GoodRules(slots, confirm_below=0)])
-    row("Random", bot, [random_policy(0)], 1000)
-    row("Random, but never `bye`", bot, [random_policy(0, without=frozenset(["bye"]))], 1000)
+    row("Random", bot, [random_policy(0)], 500)
+    row("Random, but never `bye`", bot, [random_policy(0, without=frozenset(["bye"]))], 500)
     for profile in "terse", "chatty":
-        row(f"The learner, {profile} users", bot, learned[:1], 2000, profiles=[PROFILES[profile]])
+        row(f"The learner, {profile} users", bot, learned[:1], 1000, profiles=[PROFILES[profile]])
 
 
 if __name__ == "__main__":

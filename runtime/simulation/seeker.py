@@ -178,7 +178,8 @@ class Seeker:
         if untold:
             return self.tell(untold[0])
         if not self.constraints:
-            return [Act("reqalts" if self.entity is not None else "hello")]
+            asks = self.entity is None and self.requests
+            return [Act("request", self.requests[0]) if asks else Act("reqalts")]
         slots = [slot for slot in self.constraints if slot not in self._agreed]
         return [Act("inform", slot, self.constraints[slot]) for slot in slots or self.constraints]
 

@@ -71,7 +71,7 @@ class World:
         facts = [slot for slot in self._facts if slot not in constraints]
         requests = rng.sample(facts, min(len(facts), rng.choice(_REQUESTS)))
         errands = self._draw_errands(rng.choice(_ERRANDS_WITH_SEARCH), rng)
-        return Goal(constraints, requests, errands, row)
+        return Goal(constraints if constraints or requests else None, requests, errands, row)
 
     def search(self, constraints: dict[str, Value]) -> Found:
         assert self._index is not None
