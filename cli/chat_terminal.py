@@ -92,6 +92,7 @@ class Terminal:
 
     def _explain(self, reply: Reply) -> None:
         heard = reply.reason.turn.hypotheses[:_HYPOTHESES_SHOWN] if reply.heard else []
+        heard[1:] = [each for each in heard[1:] if each.score >= 0.005]
         slots = [f"{slot} = {quote(value)}" for slot, value in self.trial.chat.slots.items()]
         sections = {
             "heard": [f"{each.score:.2f} {', '.join(map(str, each.acts))}" for each in heard],

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from budwood.cli.chat_terminal import PROMPT, Terminal, note
-from budwood.cli.terminal import say
+from budwood.cli.terminal import progress, say
 from budwood.dsl.errors import BudwoodError, InputError
 from budwood.runtime.evaluation.scripts_trial import Trial
 from budwood.runtime.learning.watching import Watcher
@@ -78,7 +78,8 @@ class WatchingTerminal(Terminal):
             return
         started = time.perf_counter()
         try:
-            extension = self._watcher.refresh()
+            with progress() as show:
+                extension = self._watcher.refresh(show)
             if extension is None:
                 return
             self.trial.go_on_with(extension.model)

@@ -133,10 +133,15 @@ def _train(bot: Bot) -> Model:
 
 
 def _digest(bot: Bot) -> str:
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(str(_installed_at()).encode())
     for path in bot.sources:
         digest.update(hashlib.sha256(path.read_bytes()).digest())
-    for package in (dsl, compiler, runtime):
-        files = (f for f in Path(package.__path__[0]).rglob("*.*") if f.suffix != ".pyc")
-        digest.update(str(max(file.stat().st_mtime_ns for file in files)).encode())
     return digest.hexdigest()[:16]
+
+
+@cache
+def _installed_at() -> int:
+    """When Budwood last changed. Its version would not tell two checkouts apart."""
+    folders = (Path(package.__path__[0]) for package in (dsl, compiler, runtime))
+    files = (file for folder in folders for file in folder.rglob("*"))
+    return max(f.stat().st_mtime_ns for f in files if f.suffix in (".py", ".toml", ".dm"))

@@ -5,13 +5,15 @@ import io
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from budwood.compiler.sheets import Sheet, plain_heading, read_sheet
 from budwood.dsl.errors import InputError
 from budwood.dsl.formatter import format_text
 from budwood.dsl.lexer import RESERVED, is_word
-from budwood.dsl.values import fold, quote
+from budwood.dsl.strings import escape_reply
+from budwood.dsl.values import quote
 from budwood.runtime.importers import table_columns
 from budwood.runtime.importers.names import Names
 from budwood.runtime.importers.starter import write_project
@@ -40,7 +42,7 @@ def import_table(source: StrPath, folder: StrPath, *, table: str | None = None) 
     if name_is_usable and (key := next(keys, None)):
         file, copy = source.name, source.read_bytes()
     else:
-        key = Names(map(fold, sheet.headings)).fresh("row")
+        key = next(f"row{n}" for n in chain([""], count(2)) if not sheet.find(f"row{n}"))
         file, copy, table = f"{source.stem}_numbered.csv", _numbered(sheet, columns, key), None
     entities = f"from {quote(file)}{f' table {quote(table)}' if table else ''}"
     entities += f" key {key if is_word(key) and key not in RESERVED else quote(key)}"
@@ -119,6 +121,10 @@ def _bot(domain: str, entities: str, columns: list[Column], label: Column | None
     yield f"intent {_INTENTS}"
     yield "intent repeat, restart"
     yield ""
+    for name, column in slots.items():
+        if column.is_property:
+            reply = f"{escape_reply(column.words.capitalize())}{'：' if is_chinese else ': '}"
+            yield f'action inform({name}): "{reply}{{{name}}}{"。" if is_chinese else "."}"'
     yield "if user confirm(slot) then inform(slot)"
     yield from _test(slots, label)
 

@@ -30,7 +30,17 @@ _SPELT_OUT = {
     "addr": "address", "tel": "phone", "desc": "description", "qty": "quantity", "num": "number",
     "dept": "department", "avg": "average",
 }  # fmt: skip
-_PIECES = ("is", "has", "for", "tv", "children", "food", "meal")  # beside the common words
+_PIECES = (
+    "is",
+    "has",
+    "for",
+    "tv",
+    "children",
+    "food",
+    "meal",
+    "computing",
+    "rating",
+)  # beside the common words
 _WHOLE = ("postcode", "website", "username", "network", "platform", "keyboard")
 
 
@@ -87,6 +97,12 @@ class Column:
         return self.is_short and (self.has_lists or (repeats and kinds <= _MOST_CATEGORIES))
 
     @property
+    def is_property(self) -> bool:
+        """Whether it is a flag for which the usual "it has ..." would be nonsense."""
+        is_phrase = re.search(r"^(?!has ).* |^是否(?!有)", self.words)
+        return self.type == "flag" and bool(is_phrase)
+
+    @property
     def called(self) -> str:
         if self.type == "flag":
             return re.sub(
@@ -107,7 +123,7 @@ def read(sheet: Sheet, heading: str) -> Column:
         return text
     for slot_type in _TYPES:
         fitting = sum(readings(value, slot_type) != (None, None) for value in sample)
-        if fitting > 0.8 * len(sample):
+        if fitting > len(sample) / 2:
             try:
                 return Column(heading, words, slot_type, read_column(sheet, heading, slot_type))
             except InputError as error:

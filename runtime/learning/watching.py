@@ -6,6 +6,7 @@ from pathlib import Path
 from budwood.compiler.build import CompileError, analyse
 from budwood.compiler.program import Program
 from budwood.runtime.learning.extend import Extension, extend_model
+from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.model import Model
 
 Stamps = dict[Path, tuple[int, int] | None]
@@ -26,7 +27,7 @@ class Watcher:
         now = _stamps(self.sources)
         return {path: stamp for path, stamp in now.items() if self._read.get(path, ()) != stamp}
 
-    def refresh(self) -> Extension | None:
+    def refresh(self, progress: Progress = no_progress) -> Extension | None:
         """Extend the model, unless the files say what it holds already."""
         before = _stamps(self.sources)
         analysis = analyse(self._bot)
@@ -40,7 +41,7 @@ class Watcher:
             return None
         # From the first model, a slot that was commented out for a while comes back as it was.
         old = latest if _names(bot.program) == _names(latest.program) else self._first
-        extension = extend_model(old, bot)
+        extension = extend_model(old, bot, progress=progress)
         self._latest = extension.model
         return extension
 

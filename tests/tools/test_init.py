@@ -10,9 +10,9 @@ from budwood.runtime.importers.table import import_table
 
 SHOP = """\
 SKU,Product Name,Category,Price (£),hasWifi,Released,Opens,Phone,Notes
-A1,Kettle,kitchen,19.99,yes,2027-01-05,09:00,01632 960001,Boils two litres in under three minutes flat
-A2,Toaster,kitchen,"1,200.50",no,2027-01-06,10:30,01632 960002,Takes four slices of the very thickest bread
-A3,Lamp,lighting,35,n/a,2027-01-06,11:00,01632 960003,Dims smoothly all the way down to nothing at all
+A1,Kettle,kitchen,19.99,yes,2027-01-05,09:00,01632 960001,Boils two litres in three minutes
+A2,Toaster,kitchen,"1,200.50",no,2027-01-06,10:30,01632 960002,Takes four slices of thick bread
+A3,Lamp,lighting,35,n/a,2027-01-06,11:00,01632 960003,Dims smoothly all the way to nothing
 """
 
 
@@ -55,6 +55,12 @@ def test_types_and_uses_are_proposed(tmp_path):
         "notes": ("text", False),
     }
     assert slots["has_wifi"].called == ("wifi",)
+
+
+def test_a_flag_that_is_no_thing_to_have_gets_its_own_reply(tmp_path):
+    actions = proposed(tmp_path, "name,In stock?,wifi\nOne,yes,no\n").program.actions
+    assert actions["inform(in_stock)"].replies == (("In stock: ", "in_stock", "."),)
+    assert actions["inform(wifi)"].replies == ()
 
 
 def test_a_spreadsheet_as_it_is_saved_gives_the_same_bot(tmp_path):

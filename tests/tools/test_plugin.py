@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 TESTS = """
 test "gives the number"
     user hello
@@ -13,16 +15,25 @@ test "says goodbye too soon"
 """
 
 
-def run_pytest(folder, *options):
-    """Only this plug-in is loaded, and by its entry point."""
-    command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-p", "budwood"]
-    return subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True)
+# Only this plug-in is loaded, and by its entry point.
+ALONE = ["--disable-plugin-autoload", "-p", "budwood"]
 
 
-def test_blocks_run_against_a_named_model(bookings):
+@pytest.fixture
+def run_pytest(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run():
+        pytest.main(ALONE)
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_blocks_run_against_a_named_model(bookings, run_pytest):
     (bookings.parent / "tests.dm").write_text(TESTS)
     (bookings.parent / "pytest.ini").write_text("[pytest]\nbudwood_model = bot.bud")
-    shown = run_pytest(bookings.parent).stdout
+    shown = run_pytest()
     assert "1 failed, 1 passed" in shown
     assert "tests.dm:9: expected bye, but the bot did say_parking, reqmore" in shown
     unreached = shown.partition("rules of bot.bud that no test reaches")[2]
@@ -30,21 +41,21 @@ def test_blocks_run_against_a_named_model(bookings):
     assert "then welcome" not in unreached
 
 
-def test_a_bot_is_trained_once_for_each_version(tmp_path):
+def test_a_bot_is_trained_once_for_each_version(tmp_path, run_pytest):
     bot = 'intent hello\naction hello: "Hi."\ntest "greets"\n    system hello says "Hi."\n'
     (tmp_path / "bot.dm").write_text(bot)
-    assert "1 passed" in run_pytest(tmp_path).stdout
+    assert "1 passed" in run_pytest()
     (model,) = tmp_path.glob(".pytest_cache/**/*.bud")
     written = model.stat().st_mtime_ns
-    assert "1 passed" in run_pytest(tmp_path).stdout
+    assert "1 passed" in run_pytest()
     assert model.stat().st_mtime_ns == written
     (tmp_path / "bot.dm").write_text(bot.replace(': "Hi."', ': "Yo."'))
-    assert 'the reply does not say "Hi."' in run_pytest(tmp_path).stdout
+    assert 'the reply does not say "Hi."' in run_pytest()
 
 
-def test_a_mistake_in_the_file_is_a_collection_error_with_a_caret(tmp_path):
+def test_a_mistake_in_the_file_is_a_collection_error_with_a_caret(tmp_path, run_pytest):
     (tmp_path / "bot.dm").write_text('intent hello\ntest "greets"\n    user helo\n')
-    shown = run_pytest(tmp_path).stdout
+    shown = run_pytest()
     assert "bot.dm:3:10" in shown
     assert "^^^^" in shown
     assert "Traceback" not in shown
@@ -58,4 +69,5 @@ def test_a_project_without_test_blocks_imports_nothing_more(tmp_path):
         "    ours = {name for name in sys.modules if name.startswith(('budwood.', 'numpy'))}\n"
         "    assert ours == {'budwood.cli', 'budwood.cli.pytest_plugin'}\n"
     )
-    assert "1 passed" in run_pytest(tmp_path).stdout
+    command = [sys.executable, "-m", "pytest", *ALONE]
+    assert b"1 passed" in subprocess.run(command, cwd=tmp_path, capture_output=True).stdout
