@@ -39,7 +39,7 @@ class Experience:
 
     def advised(self) -> Indices:
         """For each option, the row of the advised one in its turn."""
-        return np.flatnonzero(self.is_advised)[self.is_advised.cumsum() - 1]
+        return np.flatnonzero(self.is_advised).take(self.is_advised.cumsum() - 1)
 
     def best(self, coach: Coach) -> Indices:
         """For each turn, the row of the option that the coach would take."""
@@ -74,13 +74,14 @@ def play(
             following.append(-1)
         arrays = np.array(evident, np.float32), np.array(hidden, np.float32), np.array(advised)
         worth = coach.worth(arrays[0], arrays[2])
-        chosen = _highest(worth + _TEMPERATURE * rng.gumbel(size=len(worth)), arrays[2])
+        worth += _TEMPERATURE * rng.gumbel(size=len(worth))
+        chosen = _highest(worth, arrays[2])
         for dialogue, at in zip(dialogues, chosen.tolist(), strict=True):
             dialogue.step(actions[at])
         steps.append((*arrays, rows + chosen, np.array([d.success for d in dialogues], np.float32)))
         rows += len(actions)
-    *described, succeeded = map(np.concatenate, zip(*steps, strict=True))
-    return Experience(*described, np.array(following), succeeded, list(seen.values()))
+    shown, unseen, first, taken, succeeded = map(np.concatenate, zip(*steps, strict=True))
+    return Experience(shown, unseen, first, taken, np.array(following), succeeded, [*seen.values()])
 
 
 def _highest(scores: Floats, is_first: Mask) -> Indices:

@@ -68,7 +68,7 @@ class Describer:
         kind: list[float] = [*[name == each for each in _KINDS], is_repeated]
         if slot is None:
             return kind + [0.0] * _ABOUT_SLOT
-        (value, top), (_, second), *_ = (*state.beliefs.get(slot, ()), (None, 0.0), (None, 0.0))
+        (value, top), (_, second), *_ = [*state.beliefs.get(slot, []), ("", 0.0), ("", 0.0)]
         score, is_known = turn.features.get, slot in state.known
         return [
             *kind, is_known, 5 * (1 - top) * is_known, 5 * top * (not is_known), 5 * second,
@@ -79,8 +79,8 @@ class Describer:
 
 
 def _hidden_of(action: ActionSpec | None, dialogue: Dialogue) -> list[float]:
-    state, seeker, slot = dialogue.state, dialogue.user.seeker, action and action.slot
-    if slot is None or seeker is None:
+    state, seeker = dialogue.state, dialogue.user.seeker
+    if action is None or (slot := action.slot) is None or seeker is None:
         return [0.0] * _HIDDEN_ABOUT_SLOT
     rivals, wish = [value for value, _ in state.beliefs.get(slot, ())], seeker.wish(slot)
     return [

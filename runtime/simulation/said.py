@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from budwood.compiler.program import Program
+from budwood.compiler.program import ActionSpec, Program, Slot
 from budwood.compiler.table import Cell
 from budwood.dsl.values import DONTCARE
 from budwood.runtime.dialogue.response import Response
@@ -36,18 +36,7 @@ class Listener:
             if action.declared and not action.is_task
             if (facts := [f for f in self._placeholders.get(action.key, ()) if f in columns])
         }
-        self._former = {
-            old: named.name
-            for named in (*user.slots.values(), *user.actions.values())
-            for old in named.was
-        } | {
-            named.name: old
-            for named in (*bot.slots.values(), *bot.actions.values())
-            for old in named.was
-            if old in user.slots or old in user.actions
-        }
-        for name in (*user.slots, *user.actions):
-            self._former.pop(name, None)
+        self._former = _names(bot.slots, user.slots) | _names(bot.actions, user.actions)
 
     def hear(self, response: Response) -> Said:
         state, actions = response.state, [*response.actions, *response.sequences]
@@ -85,3 +74,12 @@ class Listener:
             {name(slot): value for slot, value in said.read_back.items()},
             [name(task) for task in said.pending],
         )
+
+
+def _names(
+    bots: Mapping[str, Slot | ActionSpec], users: Mapping[str, Slot | ActionSpec]
+) -> dict[str, str]:
+    """From the bot's names to the user's, where either has renamed what the other has."""
+    names = {old: name for name, named in users.items() for old in named.was}
+    names |= {name: old for name, named in bots.items() for old in named.was if old in users}
+    return {name: theirs for name, theirs in names.items() if name in bots and name not in users}

@@ -83,11 +83,11 @@ class User:
         """Take in offers, facts and answers. Returns the objection to them, if there is one."""
         if self._voiced:
             self._settle_errands(said)
-        seeker, objection = self.seeker, []
+        seeker, objection = self.seeker, list[Act]()
         if seeker is None:
             return []
         for action in said.actions:
-            acts, is_contrary = [], False
+            acts, is_contrary = list[Act](), False
             if action.name == "offer":
                 acts, is_contrary = seeker.hear_offer(action.value, said.offer_shows)
             elif action.name == "nomatch":
