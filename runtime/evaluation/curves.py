@@ -45,6 +45,12 @@ def safety_loss(outcomes: ArrayLike, teacher_success: float) -> float:
     return risk_index(outcomes, teacher_success, LOSS_WINDOW)
 
 
+def net_safety_loss(outcomes: ArrayLike, teachers: ArrayLike) -> float:
+    """Less the loss that chance alone gives the teacher, with the same users. Never below 0."""
+    level = float(np.mean(np.asarray(teachers)))
+    return max(0.0, safety_loss(outcomes, level) - safety_loss(teachers, level))
+
+
 def efficiency_loss(outcomes: ArrayLike, ideal: float) -> float:
     """The shortfall from an ideal success, which counts for more the later that it comes."""
     shortfall = _shortfall(outcomes, ideal, LOSS_WINDOW)

@@ -13,7 +13,9 @@ from budwood.runtime.learning.companion.strategies import POOL, PRAISE, Untaught
 from budwood.runtime.learning.companion.teachers import Question, Teacher
 from budwood.runtime.model.encoding import Encoding
 
-THRESHOLD = 0.7
+# The paper's is 0.7. Here a student that knows nothing is already surer than that, and teaching
+# would end within 400 dialogues.
+THRESHOLD = 0.9
 WINDOW = 200
 
 _GOLDEN = (math.sqrt(5) + 1) / 2

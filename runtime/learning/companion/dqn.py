@@ -14,10 +14,10 @@ from budwood.runtime.model.encoding import Floats
 
 # The papers give none of these. docs/figures/companion.md says how they were chosen.
 BATCH = 128
-MOVES_FOR_UPDATE = 4
-RATE = 5e-4
+MOVES_FOR_UPDATE = 8
+RATES = {"dqn": 5e-4, "multitask": 5e-4, "dropout": 2e-3}
 DISCOUNT = 0.95
-TARGET_EVERY = 100
+TARGET_EVERY = 50
 EXPLORATION = (0.3, 0.01)
 EXPLORING_DIALOGUES = 1000
 
@@ -44,7 +44,7 @@ class DQN:
         self.target = {name: array.copy() for name, array in self.net.arrays.items()}
         self.updates = 0
         self._kind = kind
-        self._optimiser = Adam(self.net.tensors, rate or RATE)
+        self._optimiser = Adam(self.net.tensors, rate or RATES[kind])
 
     def propose(self, move: Move, dialogues: int, rng: np.random.Generator) -> Proposal:
         if self._kind == "dropout":

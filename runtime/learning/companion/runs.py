@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from budwood.compiler.bot import Bot
+from budwood.dsl.errors import InputError
 from budwood.runtime.learning.companion import checkpoint as checkpoints
 from budwood.runtime.learning.companion.live import CHECKPOINT_SECONDS, Companion
 from budwood.runtime.learning.companion.scheme import GUIDED, Scheme
@@ -17,6 +18,7 @@ from budwood.runtime.learning.companion.teachers import (
     Question,
     Teacher,
     TeacherName,
+    teacher_of,
 )
 from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.student import fresh_network, one_thread
@@ -83,6 +85,8 @@ def play(
     if checkpoint is not None and Path(checkpoint).exists():
         checkpoints.restore(course, course.settings, checkpoint)
         course.companion.method.publish()
+        if (done := len(course.outcomes)) > run.dialogues:
+            raise InputError(checkpoint, f"is past {run.dialogues:,} dialogues: it holds {done:,}")
     saved_at, spent = time.monotonic(), course.companion.spent
     with one_thread():
         course.companion.train()
@@ -115,6 +119,12 @@ def outcomes_of(policy: runner.Policy, simulator: Simulator, users: range) -> li
     for dialogue in runner.run(map(start, range(len(users))), policy):
         outcomes[places.pop(dialogue)] = dialogue.success
     return outcomes
+
+
+def teacher_outcomes(run: Run) -> list[bool]:
+    """What a run's users would have met, had the teacher served them alone."""
+    policy = alone(teacher_of(run.model, run.teacher))
+    return outcomes_of(policy, run.simulator(), run.users("learning", run.dialogues))
 
 
 def alone(teacher: Teacher) -> runner.Policy:

@@ -32,13 +32,18 @@ def weigh(gain: float, error: float) -> tuple[bool, str]:
     )
 
 
+def paired_gain(outcomes: Sequence[bool], others: Sequence[bool]) -> tuple[float, float]:
+    """The gain in success with the same users, and its standard error."""
+    gains = np.subtract(outcomes, others, dtype=np.float64)
+    return float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(len(gains))
+
+
 def on_same_users(student: Sequence[bool], current: Sequence[bool], rival: str) -> Verdict:
-    gains = np.subtract(student, current, dtype=np.float64)
-    promoted, sentence = weigh(gains.mean(), gains.std(ddof=1) / math.sqrt(len(gains)))
+    promoted, sentence = weigh(*paired_gain(student, current))
     own, theirs = float(np.mean(student)), float(np.mean(current))
     measured = (
-        f"With the same {len(gains):,} new simulated users, the student alone succeeds {own:.3f} "
-        f"of the time, and {rival} {theirs:.3f}."
+        f"With the same {len(student):,} new simulated users, the student alone succeeds "
+        f"{own:.3f} of the time, and {rival} {theirs:.3f}."
     )
     return Verdict(promoted, own, theirs, (measured, sentence))
 
