@@ -29,7 +29,7 @@ def show_changes(changes: "Changelist", *, most: int | None = _MOST_NAMES) -> No
         "Added": changes.added,
         "Renamed": renamed,
         "Edited": changes.edited,
-        "Reworded": {"actions": changes.reworded} if changes.reworded else {},
+        "Reworded": changes.reworded,
         "Dropped": changes.dropped,
     }
     for title, kinds in groups.items():
@@ -39,6 +39,9 @@ def show_changes(changes: "Changelist", *, most: int | None = _MOST_NAMES) -> No
             shown = names[:most] + [f"and {len(names[most:])} more"] * bool(most and names[most:])
             joint = "\n" + " " * 12 if kind in ("rules", "guards", "advice") else ", "
             say(f"  {kind:<10}{joint.join(shown)}")
+    if changes.opening:
+        before, after = map(", ".join, changes.opening)
+        say(f"The opening was {before} and is now {after}, so every conversation is touched.")
     if changes.rows:
         say("The table's rows have changed.")
     elif not any(groups.values()):

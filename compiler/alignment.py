@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from budwood.compiler.layout import action_names, feature_names
-from budwood.compiler.program import ActionSpec, Intent, Program, Rule, Slot
+from budwood.compiler.program import STANDARD_INTENTS, ActionSpec, Intent, Program, Rule, Slot
 from budwood.compiler.renaming import Renaming
 
 Named = TypeVar("Named", bound=Slot | Intent | ActionSpec)
@@ -60,6 +60,12 @@ class Alignment:
             for was, name in self.slots.items()
             if _slot_traits(old.slots[was], self.renaming) != _slot_traits(new.slots[name], _SAME)
         ]
+        # The tracker knows a standard intent by its name, so such a rename changes its meaning.
+        intents = [
+            name
+            for was, name in self.intents.items()
+            if was != name and (was in STANDARD_INTENTS or name in STANDARD_INTENTS)
+        ]
         actions = [
             key
             for was, key in self.actions.items()
@@ -68,7 +74,7 @@ class Alignment:
         ]
         return {
             "slots": _changes(old.slots, new.slots, self.slots, slots),
-            "intents": _changes(old.intents, new.intents, self.intents),
+            "intents": _changes(old.intents, new.intents, self.intents, intents),
             "actions": _changes(old.actions, new.actions, self.actions, actions),
             "features": _changes(feature_names(old), feature_names(new), self.features),
         }

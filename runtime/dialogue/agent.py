@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +56,8 @@ class Agent:
         if entities is not None:
             if program.entities is None:
                 raise BudwoodError("`entities` was given, but this bot has no table")
+            if iscoroutinefunction(entities):
+                raise BudwoodError("`entities` cannot be async; `asay` runs it off the event loop")
             if not callable(entities):
                 self.table = table_from_rows(entities, program.entities, program.slots)
         self.engine = Engine(program, self.table, entities if callable(entities) else None)

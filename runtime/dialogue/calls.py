@@ -1,12 +1,15 @@
 """Calling the application."""
 
 import logging
+import math
 import threading
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import numpy as np
 
 from budwood.compiler.program import ActionSpec
 from budwood.compiler.table import Cell
@@ -118,5 +121,18 @@ def _await(awaitable: Awaitable[T], loop: "AbstractEventLoop | None") -> T:
 
 def _cell(value: object) -> Cell:
     if isinstance(value, list | tuple):
-        return tuple(item if isinstance(item, Value) else str(item) for item in value)
-    return value if value is None or isinstance(value, Value) else str(value)
+        return tuple(item for item in map(plain_value, value) if item is not None)
+    return plain_value(value)
+
+
+def plain_value(value: object) -> Value | None:
+    """As a type that JSON can hold: not NumPy's or a subclass, nor NaN or half a surrogate pair."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return str(value).encode(errors="replace").decode()

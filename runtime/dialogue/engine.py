@@ -9,7 +9,7 @@ chooses the action (a network, a batch of them, a teacher or a log) stands betwe
 
 from collections.abc import Sequence
 
-from budwood.compiler.program import Program, Rule, all_steps
+from budwood.compiler.program import Program, all_steps
 from budwood.compiler.table import Table
 from budwood.runtime.dialogue import tasks
 from budwood.runtime.dialogue.calls import Caller, pretend
@@ -124,41 +124,18 @@ class Engine:
     ) -> Response:
         """`respond`, leaving it to the caller to say what is remembered as the bot's last turn."""
         response = Response(self.program, state, turn, self.voice if speak else None)
-        endings: list[str] = []
-        for rule in turn.fired:
-            self._follow(rule, response, endings, caller)
-        if state.pending:
-            self._drop_unwanted(response)
-        if turn.invalid is not None and not endings:
-            response.ask_again(turn.invalid)
-        for key in turn.notices:
-            if key in self.program.actions:
-                self._take(key, response, endings, caller)
-            else:
-                response.notice(key)
-        if turn.is_open and choice is not None and choice in turn.allowed:
-            self._take(choice, response, endings, caller)
-        if state.pending and turn.stepping and not endings:
-            if "user.null" in turn.heard and not response.actions:
-                response.remark("pardon")
-            tasks.step(response, caller)
-        for key in endings:
-            self._take(key, response, None, caller)
-        if response.ended:
-            # Nothing may be booked by a stray "yes" after the goodbye.
-            for name in reversed(list(state.pending)):
-                drop(self.program, state, name)
-        elif endings and state.pending:
-            tasks.step(response, caller)
+        self._act(response, choice, caller)
         return response
 
     def finish_call(self, state: State, caller: Caller) -> Response:
         """Go on with a turn that was stored in the middle of its call."""
-        turn = self.silence(state)
+        turn, later = self.silence(state), state.after_call
         response = Response(self.program, state, turn, self.voice)
-        if state.calling is not None:
-            tasks.settle(response, state.calling, caller)
-            tasks.step(response, caller)
+        response.later = tuple(later)
+        if state.calling is not None and tasks.settle(response, state.calling, caller):
+            turn.notices = later
+        turn.stepping = True
+        self._act(response, None, caller)
         turn.heard = frozenset(state.streaks)
         self.remember(state, turn, [*response.actions, *response.sequences])
         return response
@@ -179,20 +156,42 @@ class Engine:
             state.question = question
         state.last = actions
 
-    def _follow(self, rule: Rule, response: Response, endings: list[str], caller: Caller) -> None:
-        for key in rule.then:
-            if not self._take(key, response, endings, caller):
-                break
+    def _act(self, response: Response, choice: str | None, caller: Caller) -> None:
+        state, turn = response.state, response.turn
+        chosen = [choice] if turn.is_open and choice is not None and choice in turn.allowed else []
+        ruled = [key for rule in turn.fired for key in rule.then]
+        agenda = [*ruled, *(key for key in turn.notices if key in self.program.actions), *chosen]
+        endings: list[str] = []
 
-    def _take(
-        self, key: str, response: Response, endings: list[str] | None, caller: Caller
-    ) -> bool:
-        """Take an action, or put it off if it ends. False if it was a call that went wrong."""
-        action = self.program.actions[key]
-        if endings is not None and key in self._ending:
-            endings += [key] if key not in endings else []
-            return True
-        return tasks.take(response, action, caller)
+        def take(keys: Sequence[str]) -> None:
+            """The next keys of the agenda. One that ends is put off, if its turn comes."""
+            del agenda[: len(keys)]
+            last = [key for key in keys if key in self._ending]
+            response.later = (*agenda, *endings, *last)
+            if tasks.take(response, [key for key in keys if key not in last], caller):
+                endings.extend(last)
+
+        for rule in turn.fired:
+            take(rule.then)
+        if state.pending:
+            self._drop_unwanted(response)
+        if turn.invalid is not None and not endings:
+            response.ask_again(turn.invalid)
+        if "search_failed" in turn.notices:
+            response.notice("search_failed")
+        if agenda:
+            take(list(agenda))
+        response.later = ()
+        if endings:
+            tasks.take(response, endings, caller)
+        if response.ended:
+            # Nothing may be booked by a stray "yes" after the goodbye.
+            for name in reversed(list(state.pending)):
+                drop(self.program, state, name)
+        elif state.pending and (turn.stepping or endings):
+            if "user.null" in turn.heard and not response.actions:
+                response.remark("pardon")
+            tasks.step(response, caller)
 
     def _drop_unwanted(self, response: Response) -> None:
         """Drop what the user has cancelled or a guard forbids, saying so if no rule has spoken."""
@@ -211,4 +210,4 @@ def _restart(state: State) -> None:
     """Forget what the user wanted. What was said, and calls of unknown outcome, are kept."""
     state.beliefs, state.known, state.confirmed = {}, {}, set()
     state.offered, state.rejected, state.excluded, state.question = None, [], [], None
-    state.pending, state.failed, state.result = [], set(), {}
+    state.pending, state.owed, state.failed, state.result = [], set(), set(), {}

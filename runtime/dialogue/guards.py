@@ -25,6 +25,7 @@ class Guards:
         )
         columns = program.entities.columns if program.entities else ()
         self._about_entity = self._set(action_key("inform", slot) for slot in columns)
+        self._wishes = {f"user.inform.{s.name}" for s in program.slots.values() if s.informable}
         self._offer, self._nomatch = self._set(["offer"]), self._set(["nomatch"])
         self._templated = [
             (self._bits[action.key], [frozenset(reply[1::2]) for reply in action.replies])
@@ -56,7 +57,8 @@ class Guards:
             sensible |= self._confirm[slot] | (self._select[slot] if len(belief) > 1 else 0)
         for slot in state.result:
             sensible |= self._inform.get(slot, 0)
-        if state.offered is not None:
+        # Whoever says "an italian one, and its number" is not asking about the thai one.
+        if state.offered is not None and (turn.fits or turn.heard.isdisjoint(self._wishes)):
             sensible |= self._about_entity
         if turn.found is not None:
             sensible |= self._offer if turn.found.count else self._nomatch

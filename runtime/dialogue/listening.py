@@ -5,7 +5,7 @@ from datetime import datetime
 
 from budwood.compiler.program import Program
 from budwood.dsl.errors import BudwoodError
-from budwood.dsl.values import Value
+from budwood.runtime.dialogue.calls import plain_value
 from budwood.runtime.language.parser import Parser
 from budwood.runtime.model.acts import Act, Action, Hypothesis
 from budwood.runtime.model.logs import MAX_CHARACTERS, MAX_HYPOTHESES, text_fault
@@ -41,8 +41,7 @@ def listen(
 def check_text(text: str) -> str:
     if fault := text_fault(text):
         raise BudwoodError(fault)
-    # Half of a surrogate pair could be stored nowhere.
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return str(plain_value(text))
 
 
 def check_hypotheses(heard: str | Sequence[Hypothesis]) -> list[Hypothesis]:
@@ -51,16 +50,17 @@ def check_hypotheses(heard: str | Sequence[Hypothesis]) -> list[Hypothesis]:
         from budwood.dsl.notation import parse_acts
 
         return [Hypothesis([Act(*act) for act in parse_acts(check_text(heard))])]
+    if not isinstance(heard, Sequence) or not all(isinstance(h, Hypothesis) for h in heard):
+        raise BudwoodError("`hear` takes acts as text, or a list of Hypothesis")
     if len(heard) > MAX_HYPOTHESES:
         raise BudwoodError(f"a turn has {len(heard):,} hypotheses; the limit is {MAX_HYPOTHESES}")
-    for hypothesis in heard:
-        if not 0 <= hypothesis.score <= 1 + 1e-6:
-            raise BudwoodError(f"a score must be from 0 to 1, and one is {hypothesis.score}")
-        for act in hypothesis.acts:
-            if not isinstance(act.value, Value | None):
-                raise BudwoodError(f"the value of {act.intent} must be text, a number or a flag")
-        names = (f"{act.intent}{act.slot or ''}{act.value or ''}" for act in hypothesis.acts)
-        if sum(map(len, names)) > _LONGEST_HYPOTHESIS:
-            raise BudwoodError(f"a hypothesis is over {_LONGEST_HYPOTHESIS:,} characters long")
-    # A recogniser's scores may be NumPy's, which JSON cannot hold.
-    return [Hypothesis(hypothesis.acts, float(hypothesis.score)) for hypothesis in heard]
+    return [_checked(hypothesis) for hypothesis in heard]
+
+
+def _checked(hypothesis: Hypothesis) -> Hypothesis:
+    if not 0 <= hypothesis.score <= 1 + 1e-6:
+        raise BudwoodError(f"a score must be from 0 to 1, and one is {hypothesis.score}")
+    acts = [Act(act.intent, act.slot, plain_value(act.value)) for act in hypothesis.acts]
+    if sum(len(f"{act.intent}{act.slot}{act.value}") for act in acts) > _LONGEST_HYPOTHESIS:
+        raise BudwoodError(f"a hypothesis is over {_LONGEST_HYPOTHESIS:,} characters long")
+    return Hypothesis(acts, float(hypothesis.score))

@@ -30,7 +30,7 @@ class Offers:
             self._turn_down(state)
         if state.excluded or "user.deny" in turn.heard:
             self._exclude(state, turn)
-        if key in state.known:
+        if state.known.get(key, DONTCARE) != DONTCARE and key in self._informable:
             self._settle_name(state, turn)
         query = self._query(state)
         is_named = is_named and key in query.constraints
@@ -69,14 +69,16 @@ class Offers:
 
     def _settle_name(self, state: State, turn: Turn) -> None:
         """Where a named entity and the other wishes contradict each other, the newer stand."""
-        row = self._index.entity(state.known[self._key])
-        if row is None:
-            return
+        name, offered = state.known[self._key], state.offered or {}
+        row = offered if satisfies(offered.get(self._key), name) else self._index.entity(name)
         wishes = self._query(state).constraints
-        unmet = [slot for slot, wish in wishes.items() if not satisfies(row[slot], wish)]
+        del wishes[self._key]
+        unmet = [
+            slot for slot, wish in wishes.items() if not satisfies((row or {}).get(slot), wish)
+        ]
         older = [slot for slot in unmet if f"user.inform.{slot}" not in turn.heard]
         if f"user.inform.{self._key}" in turn.heard:
-            for slot in older:
+            for slot in older if row else ():
                 forget(state, slot)
         elif older != unmet:
             forget(state, self._key)

@@ -24,6 +24,7 @@ def clear(program: Program, state: State, action: ActionSpec, spared: Collection
     waiting = [program.actions[other] for other in state.pending]
     for name in (*action.needs, *action.accepts):
         slot = program.slots[name]
+        state.owed.discard(name)
         shared = any(name in other.needs or name in other.accepts for other in waiting)
         if not (shared or name in spared or slot.informable or slot.kept):
             forget(state, name)

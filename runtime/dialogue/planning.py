@@ -19,6 +19,7 @@ class Planner:
     def __init__(self, program: Program, rules: Rules) -> None:
         self._program = program
         self._rules = rules
+        self._names = (program.entities.key, program.entities.label) if program.entities else ()
         self._answers = frozenset(
             key
             for key, action in program.actions.items()
@@ -79,7 +80,7 @@ class Planner:
             elif act.intent == "reqalts" or (
                 act.intent == "inform"
                 and act.slot is not None
-                and act.slot not in wanted
+                and (act.slot not in wanted or state.offered or act.slot in self._names)
                 and slots[act.slot].informable
                 and not turn.fits
             ):

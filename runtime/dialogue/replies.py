@@ -139,7 +139,12 @@ class Voice:
             source = (state.offered or {}) if name == "offer" else state.known
             wanted = [s for s in self._informable if state.known.get(s, DONTCARE) != DONTCARE]
             entity = self._entity(state)
-            details = {s: source.get(s) for s in wanted if name != "offer" or source[s] != entity}
+            details = {
+                # Of a list of thirty dishes, only the one that was asked for.
+                s: state.known[s] if isinstance(source[s], tuple) else source[s]
+                for s in wanted
+                if name != "offer" or source[s] != entity
+            }
             return self._pack(name, entity=entity, details=self._details(details))
         choices = self._list(value if isinstance(value, tuple) else slot.choices, "or", slot.name)
         if name == "request":

@@ -15,8 +15,8 @@ class Response:
     """`actions` lists the parts of a sequence, and `sequences` the names that stood for them."""
 
     __slots__ = (
-        "_done", "_started", "actions", "ended", "errors", "program", "question", "result",
-        "sentences", "sequences", "spared", "state", "turn", "voice", "waits",
+        "_done", "_started", "actions", "ended", "errors", "later", "program", "question",
+        "result", "sentences", "sequences", "spared", "state", "turn", "voice", "waits",
     )  # fmt: skip
 
     def __init__(self, program: Program, state: State, turn: Turn, voice: Voice | None) -> None:
@@ -32,6 +32,7 @@ class Response:
         self.errors: list[str] = []
         self.ended = False
         self.waits = False  # for the user, before any pending action goes on
+        self.later: tuple[str, ...] = ()  # the actions that wait behind the one being taken
         self.spared: tuple[str, ...] = ()  # the slots of a task whose steps are running
         self._done: set[str] = set()
         self._started: set[str] = set()

@@ -125,6 +125,8 @@ def _carry_tasks(state: State, names: Renaming, program: Program) -> None:
     state.pending = [name for name in map(names.key, state.pending) if name in tasks]
     state.failed = set(map(names.key, state.failed)) & tasks
     state.read_back = None if state.read_back is None else _by_slot(state.read_back, names)
+    state.owed = set(map(names.slot, state.owed))
+    state.after_call = [key for key in map(names.key, state.after_call) if key in program.actions]
     state.unsettled = [request(old) for old in state.unsettled]
     if state.calling is not None:
         state.calling = request(state.calling)

@@ -59,10 +59,12 @@ class State(Struct, omit_defaults=True):
 
     pending: list[str] = []  # the last is active, and the others are suspended
     read_back: dict[str, Cell] | None = None  # the values that the user was asked to confirm
+    owed: set[str] = set()  # slots that the user must give again
     failed: set[str] = set()
     result: dict[str, Cell] = {}  # what calls have returned
     calls: int = 0
     calling: Request | None = None
+    after_call: list[str] = []  # the actions that the turn has yet to take
     unsettled: list[Request] = []
 
     def copy(self) -> "State":

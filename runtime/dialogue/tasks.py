@@ -1,51 +1,41 @@
-"""Pending actions: collect what they need, read it back, call the application, clear up."""
+"""Taking actions in sequence, and moving a pending one on: collect, read back, call, clear up."""
 
-from budwood.compiler.program import ActionSpec, Program, action_key
-from budwood.compiler.slot_types import interval
+from collections.abc import Sequence
+from hashlib import blake2b
+
+from budwood.compiler.program import ActionSpec, action_key
 from budwood.compiler.table import Cell
-from budwood.dsl.values import DONTCARE
+from budwood.dsl.values import Value
 from budwood.runtime.dialogue.calls import Caller
+from budwood.runtime.dialogue.collecting import gather, is_no, is_sure_yes, missing
 from budwood.runtime.dialogue.pending import cancel, clear, drop
 from budwood.runtime.dialogue.replies import Fields
 from budwood.runtime.dialogue.response import Response
+from budwood.runtime.dialogue.search import comparable
 from budwood.runtime.dialogue.state import Request, State, Turn
 from budwood.runtime.dialogue.tracker import forget
 from budwood.runtime.model.acts import Action
 
-# Below this score, a deployed telephone system's parser was wrong about "yes" half of the time.
-SURE_YES = 0.8
 _MOST_UNSETTLED = 8
 
 
 def take(
-    response: Response, action: ActionSpec, caller: Caller, values: Fields | None = None
+    response: Response, keys: Sequence[str], caller: Caller, values: Fields | None = None
 ) -> bool:
-    """Take any action, with its steps. False if a call among them went wrong."""
-    if action.is_task:
-        return _start(response, action, caller)
-    is_taken = response.perform(action.key, values or {})
-    return not (is_taken and action.does) or _take_steps(response, action, caller, values)
-
-
-def _take_steps(
-    response: Response, action: ActionSpec, caller: Caller, values: Fields | None
-) -> bool:
-    steps = map(response.program.actions.__getitem__, action.does)
-    return all(take(response, each, caller, values) for each in steps)
-
-
-def _start(response: Response, action: ActionSpec, caller: Caller) -> bool:
-    """Make an action the active one, and run it if it is ready. False if it then went wrong."""
-    if not response.claim(action.name):
-        return True
-    state = response.state
-    state.failed.discard(action.name)
-    state.pending = [*(name for name in state.pending if name != action.name), action.name]
-    cancel(response.program, state, action)
-    values = gather(response.program, state, action)
-    if action.confirms or any(slot not in values for slot in action.needs):
-        return True
-    return _run(response, action, values, caller)
+    """Take actions in order, with their steps. A call that goes wrong stops them, giving False."""
+    outer, went_well = response.later, True
+    for at, key in enumerate(keys):
+        action = response.program.actions[key]
+        if action.is_task or action.does:
+            response.later = (*keys[at + 1 :], *outer)
+        if action.is_task:
+            went_well = _start(response, action, caller)
+        elif response.perform(key, values or {}) and action.does:
+            went_well = take(response, action.does, caller, values)
+        if not went_well:
+            break
+    response.later = outer
+    return went_well
 
 
 def step(response: Response, caller: Caller) -> None:
@@ -53,42 +43,22 @@ def step(response: Response, caller: Caller) -> None:
     state, turn, program = response.state, response.turn, response.program
     while state.pending and not (response.ended or response.waits) and response.question is None:
         action = program.actions[state.pending[-1]]
-        values = gather(program, state, action)
+        if slot := _slot_to_amend(state, turn, action):
+            _reopen(state, slot)
+        values = gather(response, action)
         read_back = action_key("confirm", action.name)
         unchanged = str(state.question) == read_back and state.read_back == values
-        if slot := _slot_to_amend(state, turn, action):
-            _ask_afresh(response, slot, values)
-        elif missing := [slot for slot in action.needs if slot not in values]:
-            response.perform(action_key("request", missing[0]), values)
-        elif not action.confirms or (unchanged and _is_sure_yes(turn)):
+        if slots := missing(state, action, values):
+            _ask(response, action, [action_key("request", slot) for slot in slots], values)
+        elif not action.confirms or (unchanged and is_sure_yes(state, turn)):
             _run(response, action, values, caller)
             continue
-        elif unchanged and _is_no(turn):
+        elif unchanged and is_no(turn):
             response.notice("amend", action.name)
         else:
             state.read_back = values
-            response.perform(read_back, values)
+            _ask(response, action, [read_back], values)
         return
-
-
-def gather(program: Program, state: State, action: ActionSpec) -> dict[str, Cell]:
-    """The values to call with: the user's, else the entity's, else the slot's default."""
-    values: dict[str, Cell] = {}
-    for name in (*action.needs, *action.accepts):
-        slot, given = program.slots[name], state.known.get(name)
-        vague = given == DONTCARE or (slot.type == "number" and interval(given or ""))
-        # "Any" is an answer about seating, but nobody can book for any number of people.
-        exact = slot.type in ("number", "date", "time") or name in (state.offered or ())
-        key = program.entities.key if program.entities else None
-        sources = (
-            None if vague else given,
-            (state.offered or {}).get(name),
-            slot.default,
-            None if exact or name == key else given,
-        )
-        if (value := next((each for each in sources if each is not None), None)) is not None:
-            values[name] = value
-    return values
 
 
 def settle(response: Response, request: Request, caller: Caller) -> bool:
@@ -96,7 +66,7 @@ def settle(response: Response, request: Request, caller: Caller) -> bool:
     state, program = response.state, response.program
     action = program.actions[request.action]
     outcome = caller(action, request)
-    state.calling = state.read_back = None
+    state.calling, state.after_call, state.read_back = None, [], None
     state.unsettled = [other for other in state.unsettled if other.key != request.key]
     if outcome.status == "done":
         response.result = outcome.result
@@ -110,8 +80,9 @@ def settle(response: Response, request: Request, caller: Caller) -> bool:
         state.pending.remove(action.name)
         state.failed.add(action.name)
         response.errors.append(f"{action.calls}: {outcome.reason or outcome.status}")
-    elif outcome.slot in (*action.needs, *action.accepts) and outcome.slot is not None:
-        _ask_afresh(response, outcome.slot, request.slots)
+    elif outcome.slot is not None and outcome.slot in (*action.needs, *action.accepts):
+        _reopen(state, outcome.slot)
+        response.perform(action_key("request", outcome.slot), request.slots)
         if response.question is None:
             drop(program, state, action.name)
     else:
@@ -119,17 +90,45 @@ def settle(response: Response, request: Request, caller: Caller) -> bool:
     return False
 
 
+def _start(response: Response, action: ActionSpec, caller: Caller) -> bool:
+    """Make an action the active one, and run it if it is ready. False if it then went wrong."""
+    if not response.claim(action.name):
+        return True
+    state = response.state
+    state.failed.discard(action.name)
+    state.pending = [*(name for name in state.pending if name != action.name), action.name]
+    cancel(response.program, state, action)
+    values = gather(response, action)
+    if action.confirms or missing(state, action, values):
+        return True
+    return _run(response, action, values, caller)
+
+
+def _ask(response: Response, action: ActionSpec, questions: Sequence[str], values: Fields) -> None:
+    """Put the first question that no guard forbids. With none, and no other reply, give up."""
+    if not any(response.perform(key, values) for key in questions) and not response.actions:
+        drop(response.program, response.state, action.name)
+        response.notice("dropped", action.name)
+
+
 def _run(response: Response, action: ActionSpec, values: dict[str, Cell], caller: Caller) -> bool:
     state = response.state
     if action.calls is None:
         _finish(response, action, values, caller)
         return True
-    same = (old for old in state.unsettled if (old.action, old.slots) == (action.name, values))
-    state.calling = next(same, None)
+    digest = _digest(action.name, values)
+    same = (old for old in state.unsettled if _digest(old.action, old.slots) == digest)
+    state.calling, state.after_call = next(same, None), list(response.later)
     if state.calling is None:
+        # The count alone would repeat if an older dump were resumed and then went another way.
         state.calls += 1
-        state.calling = Request(action.name, values, f"{state.id}-{state.calls}")
+        state.calling = Request(action.name, values, f"{state.id}-{state.calls}-{digest}")
     return settle(response, state.calling, caller)
+
+
+def _digest(action: str, values: Fields) -> str:
+    plain = sorted((s, comparable(v) if isinstance(v, Value) else v) for s, v in values.items())
+    return blake2b(ascii((action, plain)).encode(), digest_size=4).hexdigest()
 
 
 def _finish(
@@ -140,7 +139,7 @@ def _finish(
     state.pending.remove(action.name)
     response.perform(action.key, values)
     response.spared = (*outer, *action.needs, *action.accepts)
-    _take_steps(response, action, caller, values)
+    take(response, action.does, caller, values)
     response.spared = outer
     if state.failed.isdisjoint(action.does):
         clear(program, state, action, outer)
@@ -154,18 +153,11 @@ def _slot_to_amend(state: State, turn: Turn, action: ActionSpec) -> str | None:
     return next((slot for slot in named if slot in (*action.needs, *action.accepts)), None)
 
 
-def _ask_afresh(response: Response, slot: str, values: Fields) -> None:
-    state = response.state
-    if slot not in state.known and slot in (state.offered or ()):
-        state.offered = None
+def _reopen(state: State, slot: str) -> None:
+    """Throw a slot's value away, whoever supplied it."""
+    if slot in (state.offered or ()):
+        if slot not in state.known:
+            state.offered = None
+    else:
+        state.owed.add(slot)
     forget(state, slot)
-    response.perform(action_key("request", slot), values)
-
-
-def _is_sure_yes(turn: Turn) -> bool:
-    sure = turn.features.get("user.affirm", 0.0) >= SURE_YES - 1e-9
-    return sure and "user.affirm" in turn.heard and not _is_no(turn) and turn.invalid is None
-
-
-def _is_no(turn: Turn) -> bool:
-    return not turn.heard.isdisjoint(("user.negate", "user.deny"))

@@ -77,7 +77,11 @@ class Vocabulary:
         if len(hypotheses) != 1:
             hypotheses = sorted(hypotheses, key=_SCORE, reverse=True) or [Hypothesis([])]
         total = max(1.0, sum(map(_SCORE, hypotheses)))
-        senses = [self._sense(tuple(h.acts), about, is_request) for h in hypotheses]
+        # The types are part of the key because True == 1.
+        senses = [
+            self._sense(tuple(h.acts), about, is_request, *[type(act.value) for act in h.acts])
+            for h in hypotheses
+        ]
         best = senses[0]
         turn.features = features = best.best_features.copy()
         turn.hypotheses = []
@@ -119,7 +123,9 @@ class Vocabulary:
             return self._choices[slot.name].get(fold(str(value)))
         return self._index.spelling(slot.name, value) if self._index else None
 
-    def _make_sense(self, acts: tuple[Act, ...], about: str | None, is_request: bool) -> _Sense:
+    def _make_sense(
+        self, acts: tuple[Act, ...], about: str | None, is_request: bool, *types: type
+    ) -> _Sense:
         read = [self._read(act, about) for act in acts]
         readings = [reading for each in read for reading in each]
         if is_request and about is not None:

@@ -1,7 +1,11 @@
 """What an author changed between two versions of a bot."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from msgspec import to_builtins
 
 from budwood.compiler.alignment import Alignment
 from budwood.compiler.program import Rule
@@ -16,8 +20,9 @@ class Changelist:
     edited: dict[str, list[str]]
     dropped: dict[str, list[str]]
     kept: dict[str, int]
-    reworded: list[str]  # actions
+    reworded: dict[str, list[str]]  # replies, phrases and `called` words
     rows: bool  # whether the table differs
+    opening: tuple[list[str], list[str]] | None = None  # before and after, if it differs
 
 
 def list_changes(alignment: Alignment, *, rows_differ: bool = False) -> Changelist:
@@ -36,14 +41,38 @@ def list_changes(alignment: Alignment, *, rows_differ: bool = False) -> Changeli
         edited={kind: list(changes.edited) for kind, changes in names.items() if changes.edited},
         dropped={kind: listed for kind, listed in dropped.items() if listed},
         kept={kind: len(changes.kept) for kind, changes in names.items()},
-        reworded=[
-            key
-            for was, key in alignment.actions.items()
-            if [reply[::2] for reply in old.actions[was].replies]
-            != [reply[::2] for reply in new.actions[key].replies]
-        ],
+        reworded={kind: listed for kind, listed in _reworded(alignment).items() if listed},
         rows=rows_differ,
     )
+
+
+def _reworded(alignment: Alignment) -> dict[str, list[str]]:
+    def differing(kind: str, names: Mapping[str, str], words: Callable[[Any], object]) -> list[str]:
+        old, new = getattr(alignment.old, kind), getattr(alignment.new, kind)
+        return [
+            name
+            for was, name in names.items()
+            if _renamed(to_builtins(words(old[was])), alignment.slots)
+            != to_builtins(words(new[name]))
+            and words(old[was]) != words(new[name])
+        ]
+
+    return {
+        "actions": differing(
+            "actions", alignment.actions, attrgetter("replies", "replies_if", "choices")
+        ),
+        "intents": differing("intents", alignment.intents, attrgetter("phrases")),
+        "slots": differing("slots", alignment.slots, attrgetter("called")),
+    }
+
+
+def _renamed(words: object, slots: Mapping[str, str]) -> object:
+    """A renamed slot is renamed in placeholders too, which is no change of wording."""
+    if isinstance(words, dict):
+        return {key: _renamed(part, slots) for key, part in words.items()}
+    if isinstance(words, tuple):
+        return tuple(_renamed(part, slots) for part in words)
+    return slots.get(words, words) if isinstance(words, str) else words
 
 
 def _texts(rules: Iterable[Rule]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from budwood.compiler.alignment import Alignment
 from budwood.compiler.layout import why_enforced_only
 from budwood.compiler.program import Rule
+from budwood.runtime.dialogue.state import State
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
 from budwood.runtime.evaluation.changelist import Changelist, list_changes
 from budwood.runtime.evaluation.decisions import Satisfaction, choices, decision, in_chunks
@@ -102,7 +103,15 @@ class _Comparison:
 
     def run(self, conversations: Conversations, total_lines: int) -> Diff:
         changes = list_changes(self._alignment, rows_differ=self._touch.rows_differ)
-        report = Diff(changes, len(conversations), False, total_lines)
+        before, after = (
+            [str(action) for action in replayer.engine.open(State()).actions]
+            for replayer in (self._before, self._after)
+        )
+        if list(map(self._alignment.renaming.key, before)) != after:
+            changes = replace(changes, opening=(before, after))
+        return self._replay(Diff(changes, len(conversations), False, total_lines), conversations)
+
+    def _replay(self, report: Diff, conversations: Conversations) -> Diff:
         for chunk in in_chunks(conversations):
             before = [self._before.replay(conversation) for conversation in chunk]
             after = [self._after.replay(conversation) for conversation in chunk]
@@ -140,7 +149,7 @@ class _Comparison:
         conversation: Sequence[LogTurn],
         turns: Sequence[tuple[Step, Step, tuple[str | None, str | None]]],
     ) -> None:
-        touched = fresh_rows = False
+        touched, fresh_rows = report.changes.opening is not None, False
         for at, (old, new, chosen) in enumerate(turns):
             before, after = decision(old, chosen[0]), decision(new, chosen[1])
             touched = touched or self._touch.touches(old, new, before, after)

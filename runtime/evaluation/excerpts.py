@@ -76,6 +76,8 @@ class Excerpts:
             answers.append(Answer([str(action) for action in response.actions], text))
         lines = []
         for step in steps[-1 - _CONTEXT :]:
-            lines.append(("user", step.log.text or ", ".join(map(str, step.turn.acts))))
+            lines.append(
+                ("user", step.log.text or ", ".join(str(a) for h in step.heard[:1] for a in h.acts))
+            )
             lines.append(("bot", step.log.reply or ", ".join(map(str, step.log.system or ()))))
         return Excerpt(kind, candidate.conversation[0].conversation, lines[:-1], *answers)

@@ -29,11 +29,12 @@ class Touch:
             *_marks(
                 new.program,
                 (*slots.added, *slots.edited),
-                intents.added,
+                (*intents.added, *intents.edited),
                 (*actions.added, *self._edited),
             )
         }
         edited_before = [was for was, name in alignment.slots.items() if name in slots.edited]
+        self._slots = {*slots.added, *slots.edited, *slots.dropped, *edited_before}
         self._old_marks = {
             *_marks(old.program, (*slots.dropped, *edited_before), intents.dropped, actions.dropped)
         }
@@ -55,6 +56,7 @@ class Touch:
         if not (
             self._new_marks.isdisjoint(new.turn.features)
             and self._old_marks.isdisjoint(old.turn.features)
+            and self._slots.isdisjoint((old.turn.invalid, new.turn.invalid))
             and self._added_rules.isdisjoint(rule.text for rule in new.turn.fired)
             and self._removed_rules.isdisjoint(rule.text for rule in old.turn.fired)
         ):

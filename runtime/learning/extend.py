@@ -88,7 +88,7 @@ def extend_model(
     progress("Extending understanding", 0)
     said = Counter(turn.text for turns in conversations for turn in turns if turn.text)
     sentences = dict(said.most_common(_MOST_SENTENCES))
-    language = extend_parser(old.language, alignment, bot, seed=seed, texts=list(sentences))
+    language = extend_parser(old.language, alignment, bot, seed=seed)
 
     teacher = rename(old.network, alignment)
     features = [name for name in missing(teacher, bot.program).features if name]

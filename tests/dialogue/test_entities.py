@@ -107,3 +107,15 @@ def test_between_a_name_and_wishes_that_contradict_it_the_newer_stand(tmp_path):
     assert "Orchid" in chat.hear('inform(area="south")').text
     assert chat.slots == {"area": "south"}
     assert actions(chat.hear('inform(name="Roma", food="thai")')) == ["nomatch"]
+
+
+@pytest.mark.parametrize("name", ["Zed", "Nowhere"])
+def test_a_name_outside_the_table_does_not_block_later_wishes(tmp_path, name):
+    rows = [row("Zed", "greek"), row("Yo", "thai")]
+
+    def search(wanted):
+        return [each for each in rows if wanted.items() <= each.items()]
+
+    chat = agent_of(tmp_path, BOT, entities=search).start()
+    chat.hear(f'inform(name="{name}")')
+    assert "Yo" in chat.hear('inform(food="thai")').text

@@ -1,6 +1,7 @@
 import asyncio
 import threading
 
+import numpy as np
 import pytest
 from small_bots import GUIDE, actions, agent_of, heard
 
@@ -236,3 +237,109 @@ if user go then form
     chat = agent_of(tmp_path, text, prefer=["begin", "form"], calls={"send": app}).start()
     assert actions(chat.hear('hello, inform(title="x")')) == ["reqmore"]
     assert (actions(chat.hear("go")), len(app.calls)) == (["send", "thank"], 1)
+
+
+QUICK = (
+    GUIDE
+    + """
+slot people is number
+slot who
+slot seat one of "in", "out" default "in"
+intent book_table
+action book needs name, people accepts seat, who calls reserve returns reference: "Booked."
+if user book_table then book
+if user request(slot) then inform(slot)
+"""
+)
+
+
+def quick(folder, app, extra=""):
+    chat = agent_of(folder, QUICK + extra, calls={"reserve": app}).start()
+    assert "Lotus" in chat.hear('inform(food="thai")').text
+    return chat
+
+
+@pytest.mark.parametrize(
+    ("wish", "booked"),
+    [
+        ('inform(food="italian")', ["Roma"]),
+        ("reqalts", ["Orchid"]),
+        ('inform(food="greek")', []),
+        ('inform(name="Nowhere")', []),
+    ],
+)
+def test_only_what_the_user_now_wants_is_booked(tmp_path, wish, booked):
+    reply = quick(tmp_path, app := Application()).hear(f"book_table, inform(people=2), {wish}")
+    assert [call.slots["name"] for call in app.calls] == booked
+    assert actions(reply) == (["offer", "book"] if booked else ["nomatch", "request(name)"])
+
+
+def test_a_question_that_comes_with_a_new_wish_is_not_about_the_old_offer(tmp_path):
+    assert (
+        "0111"
+        not in quick(tmp_path, Application()).hear('inform(food="italian"), request(phone)').text
+    )
+
+
+def test_keys_differ_between_requests_and_agree_within_one(tmp_path):
+    chat = quick(tmp_path, app := Application(TimeoutError()))
+    older = chat.dump()
+    chat.hear('book_table, inform(people=2, who="Smith")')
+    chat.hear('book_table, inform(who="smith")')
+    chat.agent.resume(older).hear("book_table, inform(people=6)")
+    assert app.calls[0].key == app.calls[1].key != app.calls[2].key
+
+
+def test_a_refused_default_is_not_used_again(tmp_path):
+    chat = quick(tmp_path, app := Application(Refused("Full inside.", slot="seat")))
+    chat.hear("book_table, inform(people=2)")
+    assert actions(chat.hear("null")) == ["request(seat)"]
+    chat.hear('inform(seat="out")')
+    assert [call.slots["seat"] for call in app.calls] == ["in", "out"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        [Hypothesis([Act("affirm"), Act("inform", "people", 5)], 0.45), *heard((0.4, "affirm"))],
+        'affirm, confirm(area="south")',
+    ],
+)
+def test_a_yes_with_a_reservation_does_not_book(reading_back, answer):
+    reading_back(app := Application()).hear(answer)
+    assert not app.calls
+
+
+def test_the_rest_of_a_turn_survives_a_crash(tmp_path):
+    text = """
+domain shop
+intent go
+action pay calls send: "Paid."
+action ship calls send: "Shipped."
+action done ends: "Bye."
+if user go then done, pay, ship
+"""
+    app, stored = Application(KeyboardInterrupt()), []
+    agent = agent_of(tmp_path, text, calls={"send": app})
+    with pytest.raises(KeyboardInterrupt):
+        agent.start(before_call=lambda chat: stored.append(chat.dump())).hear("go")
+    reply = agent.resume(stored[0]).hear("go")
+    assert (actions(reply), reply.ended) == (["pay", "ship", "done"], True)
+
+
+def test_a_task_that_may_ask_nothing_says_so(tmp_path):
+    chat = quick(tmp_path, Application(), "never request(people) if turn > 0")
+    assert actions(chat.hear("book_table")) == ["dropped(book)"]
+
+
+def test_one_users_mistake_does_not_spoil_anothers_value(tmp_path):
+    chat = quick(tmp_path, Application())
+    chat.agent.start().hear("inform(people=true)")
+    chat.hear("inform(people=1)")
+    assert chat.slots["people"] == 1
+
+
+def test_a_result_of_any_type_can_be_said_and_stored(reading_back):
+    chat = reading_back(lambda call: {"reference": np.float64(2.5)})
+    assert "2.5" in chat.hear("affirm").text
+    assert "2.5" in chat.dump()

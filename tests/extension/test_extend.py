@@ -89,7 +89,7 @@ def test_new_wording_and_new_rows_need_no_training(folder, extend):
         rows.write("Cawl,welsh,west,cheap,01632 960000,1 Leek Lane,BW9 9AA\n")
     report = extend('action offer: "Go to {name}!"')
     assert (report["trained"], report["untouched_changed"]) == (False, 0)
-    assert report["changes"]["reworded"] == ["offer"]
+    assert report["changes"]["reworded"] == {"actions": ["offer"]}
     assert report["row_turns"] > 0
     assert same_weights(folder / "v1.bud", folder / "new.bud")
     chat = Agent.load(folder / "new.bud").start()
