@@ -9,6 +9,7 @@ import argparse
 import random
 import statistics
 import time
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -91,7 +92,7 @@ def measure_extension(options):
     transcripts = labelled.dstc2(options.tuning)[1]
     bots = [compile_file(BOTS / f"restaurant_v{version}.dm") for version in (1, 2, 3)]
     part = fit_parser(bots[0], seed=options.seed)
-    for version, (old, new) in enumerate(zip(bots, bots[1:], strict=False), 2):
+    for version, (old, new) in enumerate(pairwise(bots), 2):
         before = Parser(part, old.program, old.table)
         start = time.process_time()
         part = extend_parser(part, Alignment(old.program, new.program), new, seed=options.seed)
@@ -115,7 +116,7 @@ def measure_extension(options):
 
 
 def measure_paraphrases(options, bots=6, intents=6, phrases=3):
-    """Bots with a few phrases for each of a few intents, asked about those and about other things."""
+    """Bots with a few phrases for each of a few intents, asked about those and about others."""
     train, held = labelled.hwu64(options.tuning)
     rng, caught, refused = random.Random(0), [], []
     names = sorted({each.acts[0].intent for each in train})

@@ -48,9 +48,9 @@ class Course:
         self._numbers = stored.numbers()
         self._types = [slot.type for slot in stored.slots]
         values = defaultdict(list)
-        for act in dict.fromkeys(act.act for each in labelled for act in each.acts):
-            if act.slot and act.value not in (None, DONTCARE):
-                values[act.slot].append(act.value)
+        for slot, value in dict.fromkeys((a.slot, a.value) for e in labelled for a in e.acts):
+            if slot and value is not None and value != DONTCARE:
+                values[slot].append(value)
         author = Author(program, bot.table, named_values(program), values, Random(seed))
         written = list(author.examples())
         pack = load_pack(program.language)
@@ -93,7 +93,7 @@ class Course:
             sentence_features(note.tokens, note.listed, hints, self._words)
             for note, hints in zip(self._notes, self._hints, strict=True)
         ]
-        embeddings = encoder and encoder.encode([each.text for each in self._examples])
+        embeddings = encoder.encode([each.text for each in self._examples]) if encoder else None
         sentences = fit_sentences(rows, targets, self._emphasis, embeddings, self._seed)
         # And the more of what users say it covers, the less a doubt should end in `null`.
         for label, discount in _DISCOUNTS.items():
@@ -129,7 +129,7 @@ class Course:
     def fit_detector(
         self, is_new: Callable[[Example, Sequence[Label]], bool]
     ) -> tuple[Fitted, list[tuple[str, int | None]]]:
-        """A classifier that tells new examples from old ones, and the acts that the new ones teach."""
+        """A classifier that tells new examples from old ones, and the acts that they teach."""
         pairs = list(zip(self._examples, self._notes, strict=True))
         novel = [is_new(example, note.labels) for example, note in pairs]
         rows = [sentence_features(n.tokens, n.listed, (), self._words) for n in self._notes]
@@ -147,9 +147,10 @@ class Course:
         for act in example.acts:
             is_role = act.slot is not None and act.intent in (*VALUE_INTENTS, "request")
             if is_role or act.intent in self._program.intents:
-                label = Label(act.intent, act.slot and self._numbers[act.slot], act.value)
-                has_span = isinstance(act, LabelledAct) and act.end is not None
-                given.append((label, (act.start, act.end) if has_span else None))
+                slot = None if act.slot is None else self._numbers[act.slot]
+                start, end = getattr(act, "start", None), getattr(act, "end", None)
+                span = None if start is None or end is None else (start, end)
+                given.append((Label(act.intent, slot, act.value), span))
         return given
 
     def _learn_values(self) -> tuple[list[tuple[str, int, Value]], list[list[Hint]]]:
@@ -162,7 +163,8 @@ class Course:
             ]
             for example, note in zip(self._examples, self._notes, strict=True)
         ]
-        learned = [span for span, _ in Counter(s for each in spans for s in each).most_common()]
+        commonest = Counter(span for each in spans for span in each).most_common()
+        learned = [(key, slot, value) for (key, slot, value), _ in commonest if value is not None]
         counts = Counter(span[:2] for each in spans for span in each)
         index = Index()
         for key, slot, value in learned:

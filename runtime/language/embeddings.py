@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from budwood.dsl.errors import BudwoodError, InputError
 
-_FILES = {
+ENCODER_FILES = {
     "encoder": (
         "onnx/model_quantized.onnx",
         "model_quantized.onnx",
@@ -26,7 +26,7 @@ class Encoder:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         try:
             import onnxruntime
-            from tokenizers import Tokenizer
+            from tokenizers import Tokenizer, Truncation
         except ImportError as error:
             raise BudwoodError(_MISSING) from error
         options = onnxruntime.SessionOptions()
@@ -35,11 +35,10 @@ class Encoder:
             self._session = onnxruntime.InferenceSession(
                 arrays["encoder"].tobytes(), options, providers=["CPUExecutionProvider"]
             )
-            self._tokenizer = Tokenizer.from_str(arrays["tokenizer"].tobytes().decode())
+            self._tokenizer = Tokenizer.from_str(arrays["tokenizer"].tobytes().decode()).compile()
         except Exception as error:  # neither library has a base class for its errors
             raise BudwoodError(f"the sentence encoder cannot be read: {error}") from error
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_LONGEST)
+        self._truncation = Truncation(_LONGEST)
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -50,7 +49,10 @@ class Encoder:
         return np.array([self._encode(text) for text in texts], np.float32)
 
     def _encode(self, text: str) -> NDArray[np.float32]:
-        ids = np.array([self._tokenizer.encode(text.encode(errors="replace").decode()).ids])
+        text = text.encode(errors="replace").decode()
+        ids = np.array(
+            [self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids]
+        )
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         mean = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0].mean(0)
         vector: NDArray[np.float32] = mean / np.linalg.norm(mean)
@@ -61,7 +63,7 @@ def fetch_encoder(source: str) -> dict[str, NDArray[np.uint8]]:
     """The files of an encoder, from a folder or by its name on the Hugging Face hub."""
     folder = Path(source) if Path(source).is_dir() else _download(source)
     arrays = {}
-    for name, choices in _FILES.items():
+    for name, choices in ENCODER_FILES.items():
         path = next((folder / each for each in choices if (folder / each).is_file()), None)
         if path is None:
             raise InputError(source, f"it has no {' or '.join(choices)}")
@@ -75,7 +77,7 @@ def _download(name: str) -> Path:
     except ImportError as error:
         raise BudwoodError(_MISSING) from error
     try:
-        paths = [Path(hf_hub_download(name, choices[0])) for choices in _FILES.values()]
+        paths = [Path(hf_hub_download(name, choices[0])) for choices in ENCODER_FILES.values()]
     except (OSError, ValueError) as error:
         cause = f"it is no folder, and the model hub has no such ONNX encoder to give ({error})"
         raise InputError(name, cause) from error

@@ -19,8 +19,9 @@ from sklearn.svm import LinearSVC
 
 from budwood.runtime.language.linear import UNKNOWN_WEIGHT, Weights
 
-# A word has many runs of letters, and they would drown it if they counted in full.
-_SIZES = {"~": 0.45, "+": 0.7}
+# A word has many runs of letters, and they would drown it if they counted in full. A "no"
+# counts for more, so that it is heard even before a long sentence.
+_SIZES = {"~": 0.45, "+": 0.7, "!": 2.0}
 _EMBEDDING_SIZE = 1.0
 
 
@@ -61,7 +62,7 @@ def fit_mentions(
     emphasis: NDArray[np.float64],
     seed: int,
 ) -> Fitted:
-    """An SVM for each role, which is blind to slots so that it serves new ones, then for each slot."""
+    """An SVM for each role, blind to slots so that it serves new ones; then one for each slot."""
     features, counts = _count(rows, least=2)
     weights = np.zeros((len(features) + 2, roles.shape[1] + slots.shape[1]), np.float32)
     if features:

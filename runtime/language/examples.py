@@ -10,7 +10,7 @@ from budwood.compiler.program import NULL, STANDARD_INTENTS, Phrase, Program, Sl
 from budwood.compiler.table import Table
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.lexicon import column_values
-from budwood.runtime.language.pack import common_words, load_pack
+from budwood.runtime.language.pack import common_words, load_language, load_pack
 from budwood.runtime.language.phrasing import Phraser, phrase_words
 from budwood.runtime.language.tokens import words_of
 from budwood.runtime.model.acts import Act
@@ -48,7 +48,7 @@ class Author:
         self._function = common_words(program.language, "function")
         self._light = common_words(program.language, "light")
         self._formulas = sorted({*phrase_words(list(self._pack.phrases["acts"].values()))})
-        self._decisive = common_words(program.language, "decisive")
+        self._decisive = load_language(program.language).decisive
         slots = program.slots.values()
         self._given = [slot for slot in slots if slot.given and slot.type != "verbatim"]
         self._requestable = [slot for slot in slots if slot.requestable]
@@ -154,7 +154,7 @@ class Author:
         intents = {act.intent for act in acts}
         choices = ["thankyou"] * 3
         if intents.isdisjoint({"affirm", "negate"}):
-            choices += ["affirm", "negate", "hello"]
+            choices += ["affirm", "affirm", "negate", "negate", "hello"]
         if "thankyou" in intents:
             choices += ["bye"] * 6
         return Act(self._rng.choice([name for name in choices if name not in intents] or ["bye"]))
@@ -175,6 +175,8 @@ class Author:
         """Turns about slots, of each kind that the bot's slots allow."""
         rng, given, requestable = self._rng, self._given, self._requestable
         searched = [slot for slot in given if slot.informable]
+        flags = [slot for slot in given if slot.type == "flag"]
+        asked_flags = [slot for slot in requestable if slot.type == "flag"]
         named = [slot for slot in given if slot.name == self._label]
 
         def informs(slots: Sequence[Slot]) -> list[Act]:
@@ -199,6 +201,8 @@ class Author:
             (500, requestable, requests),
             (450, self._textual, self._unheard_value),
             (300, given, waiver),
+            (150, asked_flags, lambda: [Act("request", rng.choice(asked_flags).name)]),
+            (200, flags, lambda: self._acts("inform", [rng.choice(flags)])),
             (400, given, denial),
             (250, given, lambda: self._acts("confirm", self._some(given)[:2])),
             (130, searched, lambda: [Act("reqalts"), *informs(searched)]),
@@ -275,7 +279,8 @@ class Author:
                 number = rng.choice(values or [*range(1, 13), 20, 50, 200])
                 if not slot.informable or rng.random() < 0.5:
                     return number
-                return rng.choice([*(f"{op}{number}" for op in ("<", "<=", ">", ">=")), "1..90"])
+                bounds = [f"{op}{number}" for op in ("<", "<=", ">", ">=")]
+                return rng.choice([*bounds, f"{number}..{float(number) + 10:g}"])
         return rng.choice(values) if values else self._made_up(slot)
 
     def _made_up(self, slot: Slot) -> str:

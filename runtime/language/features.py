@@ -1,5 +1,6 @@
 """What the classifiers and the tagger see of a sentence. Fitting and serving share all of it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from budwood.runtime.language.words import Words
 Hint = tuple[int, int, int]
 
 _WINDOW = 6
+_DIGITS = re.compile(r"\d+")
 
 
 def sentence_features(
@@ -23,6 +25,8 @@ def sentence_features(
         for word in tokens.words[at : mention and mention.start]:
             features += words.features(word)
             line.append(words.root(word))
+            if word in words.decisive:
+                features.append(f"!{line[-1]} {len(line) <= 4}")
         if mention is None:
             break
         if mention.senses:
@@ -86,6 +90,7 @@ def _around(
         f"rr {line[at + 1]} {line[at + 2]}",
         f"lr {left} {line[at + 1]}",
         f"open {line[opening]} {line[opening + 1]}",
+        f"negated {not words.negative.isdisjoint(before)} {not words.negative.isdisjoint(near)}",
         f"close {line[closing - 1]}",
         f"lead {' '.join(before[max(first - 2, 0) : first])}",
         *[f"near {word}" for word in near[-3:]],
@@ -98,7 +103,7 @@ def _around(
     slots = {slot for slot, _ in mention.senses}
     cues = [f"#kind {mention.kind} {sorted(slots)}"]
     for step in (-4, -3, -2, -1, 1, 2):
-        if (other := neighbours.get(at + step)) and other.senses:
+        if (other := neighbours.get(at + step)) and other.senses and opening <= at + step < closing:
             shared = any(slot in slots for slot, _ in other.senses)
             features.append(f"with {step} {other.kind} {shared}")
             if other.kind in ("called", "flag"):
@@ -106,7 +111,8 @@ def _around(
     group = mention.kind if mention.kind in ("called", "flag") else "value"
     if group == "value" and mention.kind != "text":
         cues += [f"{mention.kind} {feature}" for feature in features[:7]]
-        cues.append(f"#size {len(str(mention.senses[0][1])) if mention.senses else 0} {own[0]}")
+        number = _DIGITS.search(str(mention.senses[0][1])) if mention.senses else None
+        cues += (f"#own {own[-1]}", f"#size {number and len(number[0])}")
     return [f"{group} {feature}" for feature in features] + cues
 
 

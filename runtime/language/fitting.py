@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from budwood.compiler.alignment import Alignment
 from budwood.compiler.bot import Bot
 from budwood.compiler.program import Program
-from budwood.runtime.language.embeddings import Encoder, fetch_encoder
+from budwood.runtime.language.embeddings import ENCODER_FILES, Encoder, fetch_encoder
 from budwood.runtime.language.examples import Example
 from budwood.runtime.language.lessons import Fingerprints, labelled_examples, vocabulary
 from budwood.runtime.language.pack import load_language, load_pack
@@ -35,9 +35,7 @@ def extend_parser(
     """The old parser in the new bot's names, under one more layer if anything is new."""
     program = bot.program
     if program.language != alignment.old.language:
-        encoder = {
-            name: old.arrays[name] for name in ("encoder", "tokenizer") if name in old.arrays
-        }
+        encoder = {name: old.arrays[name] for name in ENCODER_FILES if name in old.arrays}
         return _first_layer(bot, seed, encoder)
     stored = _carried_over(msgspec.convert(old.data, Stored), alignment)
     labelled = labelled_examples(bot)

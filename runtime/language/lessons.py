@@ -22,12 +22,9 @@ def vocabulary(program: Program, numbers: Mapping[str, int]) -> list[Term]:
     terms = [Term("synonym", None, text, value) for text, value in program.synonyms.items()]
     for name, slot in program.slots.items():
         number = numbers[name]
-        traits = {
-            "given": slot.given,
-            "bounded": slot.informable and slot.type == "number",
-            "requestable": slot.requestable,
-        }
-        terms += [Term(trait, number) for trait, holds in traits.items() if holds]
+        terms += [Term("given", number)] * slot.given
+        terms += [Term("bounded", number)] * (slot.informable and slot.type == "number")
+        terms += [Term("requestable", number)] * slot.requestable
         terms += [Term("called", number, text) for text in slot.called]
     # The pack's words for a slot are only for when the author has no other use for them.
     taken = {fold(term.text) for term in terms}

@@ -7,16 +7,18 @@ from typing import Literal, NamedTuple
 
 from budwood.compiler.table import Table
 from budwood.dsl.values import Value
-from budwood.runtime.language.quantities import Quantity
+from budwood.runtime.language.quantities import Quantity, QuantityType
 from budwood.runtime.language.stored import StoredSlot, Term
 from budwood.runtime.language.tokens import Tokens, words_of
 from budwood.runtime.language.words import Words
 
 # A slot, and its value. With no value, the words name the slot itself.
 Sense = tuple[int, Value | None]
-Kind = Literal["called", "flag", "text", "number", "bound", "time", "date"]
+Kind = Literal["called", "flag", "text"] | QuantityType
 # "listed": word for word; "inflected": but for an ending; "misspelt"; "guessed": by the tagger.
 Source = Literal["listed", "inflected", "misspelt", "guessed"]
+
+MOST_MENTIONS = 32  # in a sentence; any more are read as plain words
 
 
 class Mention(NamedTuple):
@@ -37,10 +39,16 @@ class Index:
         self._reach: dict[str, int] = {}  # the longest key with each opening
 
     def add(self, key: str, sense: Sense) -> None:
-        senses = self.senses.get(key, ())
-        if key and all(slot != sense[0] or (v is None) != (sense[1] is None) for slot, v in senses):
-            self.senses[key] = (*senses, sense)
+        if key and not self.has(key, sense):
+            self.senses[key] = (*self.senses.get(key, ()), sense)
             self._reach[key[:3]] = max(len(key), self._reach.get(key[:3], 0))
+
+    def has(self, key: str, sense: Sense) -> bool:
+        """Whether the key already names that slot, or already is one of its values."""
+        return key in self.senses and any(
+            slot == sense[0] and (value is None) == (sense[1] is None)
+            for slot, value in self.senses[key]
+        )
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         for start in range(len(words)):
@@ -66,6 +74,7 @@ class Lexicon:
     ) -> None:
         self._words = words
         self._slots = slots
+        self._earlier = list(earlier)
         self._index = Index()
         self._spellings: set[str] = set()
         self._surnames: dict[str, str] = {}  # to the key of the one value that ends so, or to ""
@@ -89,7 +98,7 @@ class Lexicon:
                 self._add_column(slot, column_values(table, slots[slot].name))
         self._synonyms = [(term.text, term.value) for term in terms if term.kind == "synonym"]
         self._authored = authored.union("".join(words_of(text)) for text, _ in self._synonyms)
-        self._add_synonyms(earlier)
+        self._add_synonyms()
 
     def find(
         self, tokens: Tokens, quantities: Iterable[Quantity], asked: int | None = None
@@ -109,9 +118,9 @@ class Lexicon:
                 if sources := [mend[1] for mend in mended[start:end] if mend]:
                     found.append(self._mention(start, end, key, max(sources)))
         found += [
-            self._mention(at, at + 1, key, "misspelt")
+            self._mention(at, at + 1, whole, "misspelt")
             for at, word in enumerate(words)
-            if (key := self._surnames.get(word)) and at not in covered and not mended[at]
+            if (whole := self._surnames.get(word)) and at not in covered and not mended[at]
         ]
         if self.has_quantities:
             # One of a type that no slot has is kept, so that "8 May" is not read as the number 8.
@@ -134,7 +143,10 @@ class Lexicon:
 
     def _add(self, text: str, sense: Sense) -> list[str]:
         words = words_of(text)
-        self._index.add("".join(words), sense)
+        key = "".join(words)
+        if any(each._index.has(key, sense) for each in self._earlier):
+            return []  # not new, though a rule may have only now named it
+        self._index.add(key, sense)
         self._spellings.update(words)
         if len(words) > 1 and words[0] in self._words.language.articles:
             self._index.add("".join(words[1:]), sense)
@@ -142,9 +154,9 @@ class Lexicon:
             self.listed.add(sense[0])
         return words
 
-    def _add_synonyms(self, earlier: Sequence["Lexicon"]) -> None:
+    def _add_synonyms(self) -> None:
         """A synonym belongs to the later of its own layer and its value's."""
-        both = [*earlier, self]
+        both = [*self._earlier, self]
         unlisted = [
             slot
             for lexicon in both
@@ -167,7 +179,7 @@ class Lexicon:
         self.listed = listed  # a synonym alone does not make a list of a slot's values
 
     def _is_chance(self, tokens: Tokens, start: int, end: int, key: str, asked: int | None) -> bool:
-        """A row called "Ask" or "IN" is far more often just a word, unless something sets it off."""
+        """A row called "Ask" or "IN" is far more often just a word, unless it stands out."""
         if key in self._authored or not self._words.function.issuperset(tokens.words[start:end]):
             return False
         is_answer = asked in dict(self._index.senses[key]) and end - start == len(tokens.words)
@@ -239,4 +251,4 @@ def choose(matches: Iterable[Mention]) -> list[Mention]:
         elif taken.isdisjoint(range(*span)):
             chosen[span] = match
             taken.update(range(*span))
-    return [chosen[span] for span in sorted(chosen)]
+    return [chosen[span] for span in sorted(chosen)[:MOST_MENTIONS]]

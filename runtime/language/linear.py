@@ -1,6 +1,7 @@
 """Linear models and a linear-chain CRF, served in NumPy."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +21,8 @@ class Linear:
         self._weights = weights
 
     def margins(self, features: Sequence[str]) -> Weights:
-        total: Weights = np.add.reduce(self._gather(features))
-        return total + self._weights[-1]
+        margins: Weights = np.add.reduce(self._gather(features)) + self._weights[-1]
+        return margins
 
     def scaled_margins(self, features: Sequence[str]) -> Weights:
         """For a vector of unit length. The last column holds each feature's squared size."""
@@ -38,8 +39,8 @@ class Linear:
         return np.add.reduceat(self._gather(flat), starts)
 
     def _gather(self, features: Sequence[str]) -> Weights:
-        row_of, other = self._rows.get, len(self._rows)
-        return self._weights.take([row_of(feature, other) for feature in features], axis=0)
+        rows = map(self._rows.get, features, repeat(len(self._rows)))
+        return self._weights.take(np.fromiter(rows, np.intp, len(features)), axis=0)
 
 
 def viterbi(emissions: Weights, transitions: Weights) -> list[int]:

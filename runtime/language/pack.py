@@ -72,7 +72,7 @@ def load_pack(code: str) -> Pack:
 
 @cache
 def common_words(code: str, kind: str = "common") -> list[str]:
-    """One of the pack's lists of words: "common", "light", "function" or "decisive"."""
+    """One of the pack's lists of words: "common", "light" or "function"."""
     words: list[str] = _read(code, "words")[kind].split()
     return words
 
@@ -94,6 +94,8 @@ def load_language(code: str) -> Language:
         endings=words["endings"],
         articles=words["articles"],
         function=words["function"].split(),
+        decisive=words["decisive"].split(),
+        negative=words["negative"].split(),
         common=words_of(words["common"] + words["light"]),
         alike={
             word: line.split()[0] for line in words["alike"].splitlines() for word in line.split()
@@ -176,7 +178,7 @@ def _regex(
     meanings: dict[str, dict[str, int | str]],
     groups: list[str],
 ) -> str:
-    """A pattern over words that each end in a space. Group names are numbered to keep them apart."""
+    """A pattern over words that each end in a space. Groups are numbered to keep them apart."""
     regex = ""
     for piece in pieces:
         if isinstance(piece, Either):

@@ -94,7 +94,7 @@ class Parser:
         return words + words_of(text[at:])
 
     def knows(self, word: str) -> bool:
-        """Whether a word of a gist means anything to the bot, or merely holds a sentence together."""
+        """Whether a word of a gist means anything to the bot, or holds a sentence together."""
         return word.startswith("{") or any(
             stage.reader.words.is_familiar(word) or stage.lexicon.has_word(word)
             for stage in self._stages
@@ -123,7 +123,14 @@ class Parser:
                 continue
             known = stage.slots.given | stage.slots.requestable
             slot = number if number in known else None
-            key = stage.reader, mentions, slot, stage.slots.given, _requestable(stage, mentions)
+            key = (
+                stage.reader,
+                mentions,
+                slot,
+                stage.slots.given,
+                stage.slots.listed,
+                _requestable(stage, mentions),
+            )
             if key != last[0]:
                 last = key, stage.reader.read(tokens, mentions, stage.slots, slot, embedding)
             readings = _ranked(last[1], stage, slot)

@@ -160,7 +160,7 @@ class Phraser:
         return self._request(group, rng) if act.value is None else self._values(group, rng)
 
     def _own(self, acts: Sequence[Act], rng: Random) -> tuple[str, Sequence[Act]] | None:
-        """One of the author's phrases that means the first act, and nothing but some of the rest."""
+        """One of the author's phrases that means the first act, and at most some of the rest."""
         intent = self._program.intents.get(acts[0].intent)
         if intent is None or not intent.phrases:
             return None
@@ -214,8 +214,8 @@ class Phraser:
 
     def _request(self, acts: Sequence[Act], rng: Random) -> tuple[str, Sequence[Act]]:
         if acts[0].intent != "request":
-            called = rng.choice(self._program.slots[acts[0].slot or ""].called)
-            return self.frame("amend", [called], rng), acts[:1]
+            name = rng.choice(self._program.slots[acts[0].slot or ""].called)
+            return self.frame("amend", [name], rng), acts[:1]
         if (special := self.notion(acts[0].slot, "request")) and rng.random() < 0.2:
             return self.sample(rng.choice(special), rng), acts[:1]
         slots = [self._program.slots[act.slot] for act in acts if act.slot]
@@ -230,7 +230,7 @@ class Phraser:
             return str(act.value), [act]
         if act.intent != "inform":
             frame = act.intent if act.intent in VALUE_INTENTS else "give"
-            return self.frame(frame, [self.item(each, rng) for each in acts], rng, "lists"), acts
+            return self.frame(frame, [self.item(each, rng) for each in acts], rng, "either"), acts
         if slot.type != "flag" and rng.random() < (0.06 if self._is_searched(act) else 0.3):
             return self.stated(slot, self.write(act.value or 0, slot, rng), rng), [act]
         frame = "inform" if any(map(self._is_searched, acts)) or rng.random() < 0.2 else "give"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from budwood.compiler.slot_types import coerce
 from budwood.dsl.values import Value
@@ -29,15 +29,17 @@ FIELDS = {
 }
 # With nothing to say which half of the day is meant, "at 8" is 20:00 and "at 9" is 09:00.
 USUAL_HOURS = range(9, 21)
+_MOST_WORDS = 400
 _COMMA = re.compile("[,;，；、。]")
 
 Fields = Mapping[str, Any]
+QuantityType = Literal["number", "bound", "time", "date"]
 
 
 class Quantity(NamedTuple):
     start: int
     end: int
-    type: str  # "number", "bound", "time" or "date"
+    type: QuantityType
     value: Value
 
 
@@ -58,7 +60,7 @@ class Quantities:
 
     def find(self, tokens: Tokens, today: date) -> list[Quantity]:
         """Every reading of every stretch of words. They may overlap."""
-        pieces = list(in_digits(tokens.words, self._language.numerals))
+        pieces = list(in_digits(tokens.words[:_MOST_WORDS], self._language.numerals))
         if not any(word[-1].isdigit() or word in self._cues for word, _, _ in pieces):
             return []
         line, starts, ends = "", {}, {}
@@ -131,7 +133,9 @@ def _numeral(words: Sequence[str], start: int, numerals: Numerals) -> tuple[str,
     return str(sum(groups) + (units or 0)), end
 
 
-def _readings(kind: str, fields: Fields, period: Any, today: date) -> list[tuple[str, Value]]:
+def _readings(
+    kind: str, fields: Fields, period: Any, today: date
+) -> list[tuple[QuantityType, Value]]:
     if kind == "number":
         return _numbers(fields)
     if kind == "time":
@@ -139,7 +143,7 @@ def _readings(kind: str, fields: Fields, period: Any, today: date) -> list[tuple
     return [("date", day.isoformat()) for day in dict.fromkeys(_dates(fields, today))]
 
 
-def _numbers(fields: Fields) -> list[tuple[str, Value]]:
+def _numbers(fields: Fields) -> list[tuple[QuantityType, Value]]:
     texts = [fields[name] for name in ("number", "amount", "low", "high") if name in fields]
     texts = texts or fields["range"].split("-")
     numbers: list[Any] = [coerce(str(text).replace(",", ""), "number") for text in texts]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from math import exp
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from budwood.runtime.language.features import (
     sentence_features,
     token_features,
 )
-from budwood.runtime.language.lexicon import Index, Mention
+from budwood.runtime.language.lexicon import MOST_MENTIONS, Index, Mention
 from budwood.runtime.language.linear import Linear, Weights, viterbi
 from budwood.runtime.language.stored import (
     NOTHING,
@@ -40,6 +41,7 @@ _CHANCE_QUANTITY = 0.2  # but such talk often has a number or a date
 _SECOND_VALUE = 0.05
 _BEAM, _FLOOR = 6, 0.005
 
+_NAMED = ("called", "flag", "text")  # the kinds of mention that are no quantity
 _EMPTY = (NOTHING, ONLY_MENTIONS)
 _CHOICES = {
     "called": ("none", "request", "dontcare", "amend"),
@@ -119,7 +121,11 @@ class Reader:
             margins += embedding @ self._meaning
         sets = self._label_sets(margins.tolist())
         topic = next((self._labels[at].intent for at in sets[0][0] if at in self._rivals), "")
-        for guess in self._guesses(tokens, mentions, hints, topic, slots):
+        guesses = chain(
+            self._guesses(tokens, mentions, hints, topic, slots),
+            self._recalled(tokens, hints, slots),
+        )
+        for guess in islice(guesses, MOST_MENTIONS):
             mentions = self._with_guess(tokens, mentions, guess, slots)
         readings = self._combine(sets, self._mention_readings(tokens, mentions, slots, asked))
         if asked is None or asked not in slots.given or slots.types[asked] != "text":
@@ -177,12 +183,14 @@ class Reader:
         slots: Slots,
     ) -> Iterator[Mention]:
         """The values that the tagger finds, whether or not anything lists them."""
+        is_closed = slots.listed.issuperset(self._tags)
         spare = set(range(len(tokens.words)))
         for mention in mentions:
-            if mention.source == "listed" and mention.kind in ("called", "flag", "text"):
+            if mention.source == "listed" and (mention.kind in _NAMED or is_closed):
                 spare.difference_update(range(mention.start, mention.end))
-        is_plain = self.words.function.issuperset(tokens.words[at] for at in spare)
-        if not self._tags or (is_plain and not hints and not topic):
+        # Most sentences hold no word that could be a new value, and need not be tagged.
+        is_plain = self.words.is_formula if is_closed else self.words.is_function
+        if not self._tags or (not hints and all(is_plain(tokens.words[at]) for at in spare)):
             return
         rows = token_features(tokens, mentions, hints, topic, self.words)
         path = [*viterbi(self._token.each(rows), self._transitions), 0]
@@ -191,20 +199,29 @@ class Reader:
         for at, (before, tag) in enumerate(zip([0, *path], path, strict=False)):
             if before and tag != before + before % 2:
                 slot = self._tags[(before - 1) // 2]
-                learned = dict(self._learned.senses.get("".join(tokens.words[start:at]), ()))
+                learned = self._learned_as(tokens, start, at)
                 value = learned.get(slot, coerce(tokens.written(start, at), slots.types[slot]))
                 if value is not None:
                     yield Mention(start, at, "text", "guessed", ((slot, value),))
             if not before or tag != before + before % 2:
                 start = at
 
+    def _recalled(self, tokens: Tokens, hints: Sequence[Hint], slots: Slots) -> Iterator[Mention]:
+        """A value that an example added to a slot's list counts wherever it stands."""
+        for start, end, slot in hints:
+            if slot in slots.listed and slots.types[slot] == "text":
+                value = self._learned_as(tokens, start, end)[slot]
+                yield Mention(start, end, "text", "guessed", ((slot, value),))
+
+    def _learned_as(self, tokens: Tokens, start: int, end: int) -> dict[int, Value | None]:
+        return dict(self._learned.senses.get("".join(tokens.words[start:end]), ()))
+
     def _with_guess(
         self, tokens: Tokens, mentions: Sequence[Mention], guess: Mention, slots: Slots
     ) -> Sequence[Mention]:
         """Settle whose reading of these words stands: the tagger's or the lexicon's."""
         slot = guess.senses[0][0]
-        own = tokens.words[guess.start : guess.end]
-        is_learned = slot in dict(self._learned.senses.get("".join(own), ()))
+        is_learned = slot in self._learned_as(tokens, guess.start, guess.end)
         met = [each for each in mentions if each.start < guess.end and guess.start < each.end]
         others = [each for each in mentions if each not in met]
         if any(each.start < guess.start or each.end > guess.end for each in met):
@@ -251,7 +268,9 @@ class Reader:
                 ):
                     margins[_COLUMN["none"]] = -_ASKED  # "just one", when asked how many
                     margins[_COLUMN["inform"]] += 1
-                options = _options(tokens, mention, margins, slots, asked)
+                is_learned = mention.senses[0][0] in self._learned_as(tokens, *mention[:2])
+                trust = max(_TRUST[mention.source], is_learned * _TRUST["inflected"])
+                options = _options(tokens, mention, margins, trust, slots, asked)
                 beam = [
                     (heard + more, p * q * _fit(heard, more))
                     for heard, p in beam
@@ -268,7 +287,7 @@ class Reader:
         total = 0.0
         unmeant = sum(p for heard, p in beam if not heard)
         kinds = {each.mention.kind for each in beam[0][0] if each.mention}
-        is_named = not kinds.isdisjoint(("text", "called", "flag"))
+        is_named = not kinds.isdisjoint(_NAMED)
         for numbers, weight in sets:
             labels = [self._labels[at] for at in sorted(numbers)]
             if labels == [NOTHING]:
@@ -302,7 +321,12 @@ def _fit(heard: Sequence[Heard], more: Sequence[Heard]) -> float:
 
 
 def _options(
-    tokens: Tokens, mention: Mention, margins: list[float], slots: Slots, asked: int | None
+    tokens: Tokens,
+    mention: Mention,
+    margins: list[float],
+    trust: float,
+    slots: Slots,
+    asked: int | None,
 ) -> list[Reading]:
     """What one mention may mean: an act, or nothing."""
     senses = list(mention.senses)
@@ -321,7 +345,7 @@ def _options(
     }
     if "amend" in roles and spare <= 1 and slots.requestable.isdisjoint(dict(senses)):
         roles["amend"] += roles.pop("request")  # "the date", when asked what to change
-    scale = _TRUST[mention.source] / sum(roles.values())
+    scale = trust / sum(roles.values())
     options: list[Reading] = []
     for role, weight in roles.items():
         if role == "none" or weight * scale < _FLOOR / 4:

@@ -66,6 +66,8 @@ class Language(Struct, frozen=True):
     endings: list[str]
     articles: list[str]
     function: list[str]
+    decisive: list[str]
+    negative: list[str]
     common: list[str]
     alike: dict[str, str]
     before_answer: list[str]

@@ -13,6 +13,7 @@ class Words:
     def __init__(self, language: Language, everyday: Iterable[str], seen: Iterable[str]) -> None:
         self.language = language
         self.function = frozenset(language.function)
+        self.decisive = frozenset(language.decisive)
         self._endings = tuple(language.endings)
         self._alike = {self._stem(word): self._stem(head) for word, head in language.alike.items()}
         self._everyday = frozenset(everyday)
@@ -20,6 +21,7 @@ class Words:
         self.seen = frozenset(seen)
         self.root = lru_cache(_CACHED_WORDS)(self._root)
         self.rank = lru_cache(_CACHED_WORDS)(self._rank)
+        self.negative = frozenset(map(self._root, language.negative))
         self.features = lru_cache(_CACHED_WORDS)(self._features)
 
     def bases(self, word: str) -> list[str]:
@@ -38,6 +40,9 @@ class Words:
     def is_familiar(self, word: str) -> bool:
         """Whether the pack's phrases or the bot's own have it."""
         return word in self.seen or self.is_formula(word)
+
+    def is_function(self, word: str) -> bool:
+        return word in self.function
 
     def is_formula(self, word: str) -> bool:
         """Whether it belongs to the frames of sentences, more than to what they carry."""
