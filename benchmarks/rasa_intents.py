@@ -41,6 +41,9 @@ def split(project: str) -> Path:
     for part in ("train", "test"):
         source = DATA / "rasa" / project
         shutil.copytree(source, folder / part, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    # The titles of buttons would become examples here, and Rasa's parser never sees them.
+    domain = folder / "train" / "domain.yml"
+    yaml.dump(yaml.load(domain) | {"responses": {}}, domain)
     for path in sorted((folder / "train" / "data").rglob("*.yml")):
         train, test = yaml.load(path), yaml.load(path)
         for kept, held in zip(train.get("nlu") or (), test.get("nlu") or (), strict=True):

@@ -1,4 +1,4 @@
-"""Four public Rasa projects: import, check, train and run their own test stories. Then extend one."""
+"""Four public Rasa projects: import, check, train, run their test stories, and extend one."""
 
 import json
 from pathlib import Path

@@ -48,7 +48,8 @@ def import_pydial(path: StrPath, output: StrPath, *, force: bool = False) -> Imp
     noun = Names().fresh(ontology.type)
     text = (
         f"domain {noun}\n"
-        f"entities {noun} from {quote(database.name)} table {quote(domain)} key {_key(sheet, database)}\n\n"
+        f"entities {noun} from {quote(database.name)} table {quote(domain)}"
+        f" key {_key(sheet, database)}\n\n"
         + section("Slots", _slot_statements(slots, columns))
         + f"intent {_INTENTS}, restart\n"
         + (f"utterances {quote(UTTERANCES)}  # values that no row has\n" if utterances else "")

@@ -47,7 +47,8 @@ def chat_with(bot):
 def test_format_2_keeps_mappings_in_its_forms_and_fills_slots_by_name(tmp_path, form):
     bot, _ = imported(
         tmp_path,
-        f"intents: [book]\nentities: [date, town]\nslots: {{town: {{type: text}}}}\nforms: {{f: {form}}}",
+        f"intents: [book]\nentities: [date, town]\n"
+        f"slots: {{town: {{type: text}}}}\nforms: {{f: {form}}}",
         "nlu: [{intent: book, examples: '- on [Monday](date) in [Hull](town)'}]",
     )
     assert bot.program.actions["f"].needs == ("day", "why")
@@ -117,7 +118,8 @@ def test_stories_that_branch_without_end_are_sampled(tmp_path):
 def test_yaml_words_that_look_like_other_types_stay_as_written(tmp_path):
     bot, _ = imported(
         tmp_path,
-        "\ufeffintents: [yes, 404]\r\nresponses:\r\n  utter_a: &a [text: 1.10]\r\n  utter_b: *a\r\n  utter_c: [&c {<<: [*c, {text: hi}]}]",
+        "\ufeffintents: [yes, 404]\r\nresponses:\r\n  utter_a: &a [text: 1.10]\r\n"
+        "  utter_b: *a\r\n  utter_c: [&c {<<: [*c, {text: hi}]}]",
     )
     assert list(bot.program.intents) == ["n404", "yes"]
     assert bot.program.actions["utter_b"].replies == (("1.10",),)

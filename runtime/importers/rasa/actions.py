@@ -72,10 +72,10 @@ class Actions:
                 message = f"nothing fills {', '.join(names)} in `{response}`"
                 notes.at(variants[0].place, f"{message}; add it to the `returns` of a call")
         for old, slot in ontology.domain.slots.items():
-            if ontology.slot(old) is None and ontology.slot_names(old) not in self._shown:
-                if old != "requested_slot":
-                    message = f"only custom actions use `{old}`, so your application must keep it"
-                    notes.at(slot.place, message)
+            is_used = ontology.slot(old) or ontology.slot_names(old) in self._shown
+            if not is_used and old != "requested_slot":
+                message = f"only custom actions use `{old}`, so your application must keep it"
+                notes.at(slot.place, message)
 
     def forms(self) -> Iterator[str]:
         for form, slots in self._ontology.forms.items():
@@ -141,7 +141,7 @@ class Actions:
 
     def _find_prompts(self, slot: str) -> Iterator[tuple[str, tuple[Fact, ...]]]:
         """The responses with which forms ask for a slot, and when each is the one."""
-        ontology, scopes = self._ontology, {}
+        ontology, scopes = self._ontology, dict[str, tuple[Fact, ...]]()
         for form_name, form in ontology.domain.forms.items():
             for old in (old for old in form.slots if ontology.slot_names(old) == slot):
                 pending = Fact("pending", ontology.action_names(form_name))

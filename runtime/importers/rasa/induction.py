@@ -87,7 +87,7 @@ class _Learner:
         self._notes = notes
 
     def learn(self, intent: str, cases: list[Case]) -> None:
-        """The usual answer is the one that the bare intent gets at a story's start, or else the commonest."""
+        """The usual answer is what the bare intent gets at a story's start, else the commonest."""
         facts = (Fact("user", intent),)
         openers = [case for case in cases if case.is_first]
         plain = [case for case in openers if not case.clues]

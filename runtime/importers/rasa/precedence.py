@@ -84,9 +84,9 @@ class Precedence:
         for rule in weaker:
             if self._clash(new, _Settled(rule), space):
                 return False
-            if rule.actions == new.rule.actions and not rule.is_optional:
-                if set(rule.facts) <= implied(new.rule.facts):
-                    return True
+            is_broader = set(rule.facts) <= implied(new.rule.facts)
+            if is_broader and rule.actions == new.rule.actions and not rule.is_optional:
+                return True
         return new.rule.is_optional
 
     def _must_yield(self, weak: _Settled, strong: _Settled, space: Space) -> bool:

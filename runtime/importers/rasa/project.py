@@ -45,8 +45,8 @@ def _draft(sources: Sources, notes: Notes) -> Draft:
     nlu.examples += button_examples(variants, nlu.examples, notes)
     nlu.examples += lookup_examples(nlu, notes)
     rules, stories, test_stories = (
-        list(spell_out([read_story(node, kind, notes) for node in sources.items(key)], notes))
-        for key, kind in (("rules", "rule"), ("stories", "story"), ("tests", "story"))
+        list(spell_out([read_story(node, notes) for node in sources.items(key)], notes))
+        for key in ("rules", "stories", "tests")
     )
     ontology = Ontology(domain, nlu, [s for _, path in (*rules, *stories) for s in path], notes)
     behaviour = work_out(ontology, nlu, rules, stories, notes)

@@ -49,7 +49,8 @@ class Story:
         return _checkpoints(self.steps)
 
 
-def read_story(node: Node, kind: Literal["story", "rule"], notes: Notes) -> Story:
+def read_story(node: Node, notes: Notes) -> Story:
+    kind = "rule" if "rule" in node.fields() else "story"
     node.note_others(
         (kind, "steps", "condition", "conversation_start", "wait_for_user_input"), notes
     )

@@ -155,13 +155,10 @@ class _Walk:
                 turn.heeded.append(Fact("user", intent, slot.name))
 
     def _act(self, action: str) -> None:
-        if (
-            action != self.active
-            and self.active
-            and (self._form_ended or self._last == self.active)
-        ):
-            if action != self._ontology.action_names(DEACTIVATE) or self._form_ended:
-                self._finish_form()
+        stops = action == self._ontology.action_names(DEACTIVATE) and not self._form_ended
+        # Whatever directly follows a form, but for a stop, can come only once it is filled in.
+        if self.active not in (None, action) and self._is_filling() and not stops:
+            self._finish_form()
         turn = self.turns[-1]
         if action != self.active or turn.pending != action:
             (turn.submission if turn.finished else turn.actions).append(action)

@@ -63,7 +63,7 @@ def lookup_examples(nlu: Nlu, notes: Notes) -> list[Example]:
     marked = [
         (e, entity) for e in nlu.examples for entity in e.entities[:1] if len(e.entities) == 1
     ]
-    added = []
+    added: list[Example] = []
     for name, values, place in nlu.lookups:
         listed = set(map(fold, values))
         overlap = Counter(entity.name for _, entity in marked if fold(str(entity.value)) in listed)
