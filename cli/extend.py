@@ -66,6 +66,10 @@ def command(
         say_json(fields.pop("diff") | fields)
     else:
         show_diff(report.diff)
+        if method == "graft" and "advice" in report.diff.changes.added:
+            say(
+                "\nA graft follows advice only where a new act has no rule. `learn` uses all of it."
+            )
         _show_reread(report.reread)
         if report.written:
             say(

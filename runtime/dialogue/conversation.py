@@ -1,7 +1,8 @@
 """One user's conversation with an agent."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from budwood.compiler.program import ActionSpec
+from budwood.dsl.errors import BudwoodError
 from budwood.dsl.values import Value
 from budwood.runtime.dialogue import snapshot
 from budwood.runtime.dialogue.calls import Call, Outcome, call_function, in_thread
@@ -55,6 +57,7 @@ class Conversation:
         # Where async calls run. `asay` sets it for the length of a turn.
         self.loop: AbstractEventLoop | None = None
         self._lock = threading.RLock()
+        self._in_flight: snapshot.Snapshot | None = None  # while a call may be waiting for `loop`
 
     @property
     def slots(self) -> dict[str, Value]:
@@ -68,7 +71,7 @@ class Conversation:
     def say(self, text: str) -> Reply:
         """Answer the user's words."""
         agent, text = self.agent, check_text(text)
-        with self._lock:
+        with self._turn_alone():
             heard = listen(
                 agent.parser, agent.engine.program, self.state.question, text, agent.clock()
             )
@@ -77,7 +80,7 @@ class Conversation:
     def hear(self, heard: str | Sequence[Hypothesis]) -> Reply:
         """Answer acts: in the notation of rules, or as scored hypotheses."""
         hypotheses = check_hypotheses(heard)
-        with self._lock:
+        with self._turn_alone():
             return self._answer(hypotheses, None)
 
     async def asay(self, text: str) -> Reply:
@@ -92,30 +95,55 @@ class Conversation:
 
         The next turn does this by itself.
         """
-        with self._lock:
+        with self._turn_alone():
             if self.state.calling is None:
                 return None
             response = self.agent.engine.finish_call(self.state, self._call)
             return self._reply(response, "rule")
 
     def dump(self) -> str:
-        """The conversation as JSON text, for `Agent.resume` under this model or another."""
-        with self._lock:
-            return snapshot.encode(
-                snapshot.Snapshot(
-                    snapshot.FORMAT,
-                    self.agent.model.id,
-                    self.state,
-                    self._memory.astype(np.dtype("<f4")).tobytes(),
-                    self._recent,
-                    self.context,
-                    self.agent.renaming,
-                )
-            )
+        """The conversation as JSON text, for `Agent.resume` under this model or another.
+
+        While `asay` is waiting for a call, this is the conversation just before that call.
+        """
+        if waiting := self._acquire():
+            return snapshot.encode(waiting)
+        try:
+            return snapshot.encode(self._snapshot(self.state))
+        finally:
+            self._lock.release()
 
     def greet(self) -> None:
         response = self.agent.engine.open(self.state, caller=self._call, speak=True)
         self.greeting = self._reply(response, "rule")
+
+    def _snapshot(self, state: State) -> snapshot.Snapshot:
+        agent, memory = self.agent, self._memory.astype(np.dtype("<f4")).tobytes()
+        return snapshot.Snapshot(
+            snapshot.FORMAT,
+            agent.model.id,
+            state,
+            memory,
+            self._recent,
+            self.context,
+            agent.renaming,
+        )
+
+    def _acquire(self) -> snapshot.Snapshot | None:
+        """Take the lock, unless its holder is in a call: that may need this thread's event loop."""
+        while not self._lock.acquire(timeout=0.002):
+            if waiting := self._in_flight:
+                return waiting
+        return None
+
+    @contextmanager
+    def _turn_alone(self) -> Iterator[None]:
+        if self._acquire():
+            raise BudwoodError("the last turn is still waiting for its call: await `asay` instead")
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def _answer(self, heard: list[Hypothesis], said: str | None) -> Reply:
         engine, network, state = self.agent.engine, self.agent.model.network, self.state
@@ -175,8 +203,12 @@ class Conversation:
         if self.before_call is not None:
             self.before_call(self)
         call = Call(action.name, dict(request.slots), request.key, self.context)
-        timeout = self.agent.timeout
-        return call_function(function, call, action.returns, timeout=timeout, loop=self.loop)
+        timeout, loop = self.agent.timeout, self.loop
+        self._in_flight = self._snapshot(self.state.copy()) if loop else None
+        try:
+            return call_function(function, call, action.returns, timeout=timeout, loop=loop)
+        finally:
+            self._in_flight = None
 
     async def _off_loop(self, take_turn: Callable[[], Reply]) -> Reply:
         if not self.agent.may_block and self.chooser is None:

@@ -91,6 +91,11 @@ class Engine:
         streaks = state.streaks
         state.streaks = {name: streaks.get(name, 0) + 1 for name in heard}
         track(state, turn.hypotheses, self._given)
+        if state.result:
+            # What the user says now outranks what a call once returned.
+            state.result = {
+                s: v for s, v in state.result.items() if f"user.inform.{s}" not in heard
+            }
         turn.found, turn.fits = None, False
         if offers := self._offers:
             offers.search(state, turn)
@@ -183,6 +188,7 @@ class Engine:
             take(list(agenda))
         response.later = ()
         if endings:
+            self._before_ending(response, by_rule=not self._ending.isdisjoint(ruled), caller=caller)
             tasks.take(response, endings, caller)
         if response.ended:
             # Nothing may be booked by a stray "yes" after the goodbye.
@@ -192,6 +198,18 @@ class Engine:
             if "user.null" in turn.heard and not response.actions:
                 response.remark("pardon")
             tasks.step(response, caller)
+
+    def _before_ending(self, response: Response, *, by_rule: bool, caller: Caller) -> None:
+        """Whoever says "yes, thanks, bye" to a read-back gets the call, or is told that they don't."""
+        state = response.state
+        if not state.pending or "user.affirm" not in response.turn.heard:
+            return
+        waiting = state.pending[-1]
+        if state.question == Action("confirm", waiting):
+            if not by_rule and tasks.is_confirmed(response):
+                tasks.step(response, caller)
+            else:
+                response.remark("not_done")
 
     def _drop_unwanted(self, response: Response) -> None:
         """Drop what the user has cancelled or a guard forbids, saying so if no rule has spoken."""

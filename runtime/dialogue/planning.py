@@ -2,14 +2,25 @@
 
 from collections.abc import Sequence
 
-from budwood.compiler.program import Program, action_key
+from budwood.compiler.program import Program, Rule, action_key
 from budwood.runtime.dialogue.rules import Rules
 from budwood.runtime.dialogue.state import QUESTIONS, State, Turn
 from budwood.runtime.dialogue.vocabulary import Reading
 
 # What a user says while filling in a pending action, as opposed to interrupting it.
 _FILLING = frozenset(
-    ("inform", "deny", "affirm", "negate", "cancel", "null", "hello", "thankyou", "repeat")
+    (
+        "inform",
+        "deny",
+        "affirm",
+        "negate",
+        "reqalts",
+        "cancel",
+        "null",
+        "hello",
+        "thankyou",
+        "repeat",
+    )
 )
 # Out of place once a rule has answered.
 _FILLERS = frozenset(("hello", "repeat"))
@@ -38,10 +49,13 @@ class Planner:
         cancels = state.pending and "user.cancel" in turn.heard
         turn.cancelled = state.pending[-1] if cancels else None
         standing = self._rules.standing(state, turn)
+        if standing and self._is_called_off(standing, turn):
+            standing = None
         if standing and not standing.continues:
             turn.fired, turn.stepping = [standing], self._starts_task(standing.then)
             return
         fired, unanswered = self._rules.answering(state, turn, readings)
+        fired = [rule for rule in fired if not self._is_called_off(rule, turn)]
         turn.fired = [standing, *fired] if standing else fired
         taken = [key for rule in turn.fired for key in rule.then]
         if any(self._program.actions[key].ends for key in taken):
@@ -77,7 +91,7 @@ class Planner:
                 answers.append("bye")
             elif act.intent in ("request", "confirm"):
                 answers.append(action_key("inform", act.slot))
-            elif act.intent == "reqalts" or (
+            elif (act.intent == "reqalts" and state.offered) or (
                 act.intent == "inform"
                 and act.slot is not None
                 and (act.slot not in wanted or state.offered or act.slot in self._names)
@@ -100,6 +114,14 @@ class Planner:
         )
         otherwise_answered = turn.fired or turn.asked or state.pending or "user.bye" in turn.heard
         return searching or (bool(state.known) and not otherwise_answered)
+
+    def _is_called_off(self, rule: Rule, turn: Turn) -> bool:
+        """In a turn that cancels, only a rule about `cancel` can start a task."""
+        return (
+            "user.cancel" in turn.heard
+            and self._starts_task(rule.then)
+            and all(fact.name != "cancel" for facts in rule.when for fact in facts)
+        )
 
     def _starts_task(self, keys: Sequence[str]) -> bool:
         actions = self._program.actions

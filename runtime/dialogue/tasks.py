@@ -46,19 +46,24 @@ def step(response: Response, caller: Caller) -> None:
         if slot := _slot_to_amend(state, turn, action):
             _reopen(state, slot)
         values = gather(response, action)
-        read_back = action_key("confirm", action.name)
-        unchanged = str(state.question) == read_back and state.read_back == values
         if slots := missing(state, action, values):
             _ask(response, action, [action_key("request", slot) for slot in slots], values)
-        elif not action.confirms or (unchanged and is_sure_yes(state, turn)):
+        elif not action.confirms or is_confirmed(response):
             _run(response, action, values, caller)
             continue
-        elif unchanged and is_no(turn):
+        elif _was_read_back(state, values) and is_no(turn):
             response.notice("amend", action.name)
         else:
             state.read_back = values
-            _ask(response, action, [read_back], values)
+            _ask(response, action, [action_key("confirm", action.name)], values)
         return
+
+
+def is_confirmed(response: Response) -> bool:
+    """Whether the user has just agreed to the active action, with the values that it has now."""
+    state = response.state
+    values = gather(response, response.program.actions[state.pending[-1]])
+    return _was_read_back(state, values) and is_sure_yes(state, response.turn)
 
 
 def settle(response: Response, request: Request, caller: Caller) -> bool:
@@ -143,6 +148,10 @@ def _finish(
     response.spared = outer
     if state.failed.isdisjoint(action.does):
         clear(program, state, action, outer)
+
+
+def _was_read_back(state: State, values: Fields) -> bool:
+    return state.question == Action("confirm", state.pending[-1]) and state.read_back == values
 
 
 def _slot_to_amend(state: State, turn: Turn, action: ActionSpec) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from budwood.compiler.alignment import Alignment
 from budwood.compiler.layout import why_enforced_only
 from budwood.compiler.program import Rule
+from budwood.dsl.errors import InputError
 from budwood.runtime.dialogue.state import State
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
 from budwood.runtime.evaluation.changelist import Changelist, list_changes
@@ -65,8 +66,18 @@ class Diff:
 
 def diff(old: StrPath, new: StrPath, *, logs: StrPath | None = None, seed: int = 0) -> Diff:
     """Compare two model files, on logs or else on simulated users of the new one."""
-    sample = None if logs is None else read_conversations(logs, limit=MOST_TURNS, seed=seed)
-    return diff_models(load_model(old), load_model(new), sample, seed=seed)
+    return diff_models(load_model(old), load_model(new), read_sample(logs, seed), seed=seed)
+
+
+def read_sample(logs: StrPath | None, seed: int) -> Sample | None:
+    """The logged conversations in which a user speaks."""
+    if logs is None:
+        return None
+    sample = read_conversations(logs, limit=MOST_TURNS, seed=seed)
+    spoken = [turns for turns in sample.conversations if any(turn.has_user for turn in turns)]
+    if not spoken:
+        raise InputError(logs, "no line has `text` or `user`, so there is nothing to replay")
+    return replace(sample, conversations=spoken)
 
 
 def diff_models(old: Model, new: Model, sample: Sample | None = None, *, seed: int = 0) -> Diff:
@@ -156,7 +167,9 @@ class _Comparison:
             fresh_rows = fresh_rows or self._touch.meets_fresh_rows(old, new)
             if self._is_renamed:
                 before = tuple(map(self._alignment.renaming.key, before))
-            changed = before != after
+            changed = before != after or (
+                fresh_rows and "offer" in after and self._touch.offers_another(old, new)
+            )
             if new.turn.fired:
                 self._satisfaction.count(new.turn.fired, chosen[1])
             if touched and new.turn.fired:

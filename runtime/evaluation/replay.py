@@ -40,7 +40,7 @@ class Step:
     before: State | None  # the state that the turn began in, if it was asked for
     scripted: tuple[str, ...]  # what this bot does here without its network
     logged: list[Action] | None  # what the logged bot did, as far as this bot can express it
-    entity: object  # the key of the entity on offer in this turn
+    question: Action | None  # the bot's, which the turn answers
     stand_in: str | None = None  # the choice that was made where the log has no answer
 
 
@@ -111,10 +111,8 @@ class Replayer:
     def observe(self, state: State, log: LogTurn, *, keep_state: bool = False) -> Step:
         before = state.copy() if keep_state else None
         heard = log.user if log.user is not None else self._parse(log.text or "", state.question)
-        turn = self.engine.observe(state, heard)
-        entities = self.program.entities
-        entity = state.offered[entities.key] if state.offered and entities else None
-        return Step(log, heard, turn, before, (), self._logged(log), entity)
+        question, turn = state.question, self.engine.observe(state, heard)
+        return Step(log, heard, turn, before, (), self._logged(log), question)
 
     def answer(self, state: State, step: Step) -> None:
         """End a turn as the log did or, where it does not say, as this bot would."""
@@ -150,9 +148,9 @@ class Replayer:
         if log.system is None:
             if log.reply is None:
                 return None
-            if not (matched := self._matcher.match(log.reply)):
+            if (matched := self._matcher.match(log.reply)) is None:
                 self.unmatched_replies[log.reply] += 1
-            return list(matched)
+            return list(matched or ())
         actions = []
         for logged in log.system:
             if action := self._known(logged):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from budwood.compiler.alignment import Alignment
+from budwood.runtime.evaluation.touch import rows_differ
 from budwood.runtime.language.parser import Parser
 from budwood.runtime.model.acts import Act
 from budwood.runtime.model.model import Model
@@ -21,10 +22,17 @@ def reread(old: Model, new: Model, sentences: Mapping[str, int]) -> list[Reread]
     """`sentences` counts how often each was said."""
     if not sentences:
         return []
-    names = Alignment(old.program, new.program).renaming
+    alignment = Alignment(old.program, new.program)
+    names, changes = alignment.renaming, alignment.changes()
+    # Unless something was taken away, only a sentence that holds something new can differ.
+    only_added = not (
+        any(changes[kind].dropped or changes[kind].edited for kind in ("slots", "intents"))
+        or alignment.changed_synonyms()
+        or rows_differ(alignment, old, new)
+    )
     before, after = (Parser(model.language, model.program, model.table) for model in (old, new))
     changed = []
-    for text in filter(after.hears_new, sentences):
+    for text in filter(after.hears_new, sentences) if only_added else sentences:
         was = [
             Act(names.intent(act.intent), act.slot and names.slot(act.slot), act.value)
             for act in before.parse(text)[0].acts

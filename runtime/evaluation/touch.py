@@ -5,12 +5,15 @@ of *untouched*: that two models decide differently is never, in itself, a touch.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from budwood.compiler.alignment import Alignment
 from budwood.compiler.layout import SLOT_INTENTS, dotted
-from budwood.compiler.program import Program
+from budwood.compiler.program import ActionSpec, Program, all_steps
 from budwood.dsl.values import fold
+from budwood.runtime.dialogue.listening import asked_slot
 from budwood.runtime.evaluation.replay import Step
+from budwood.runtime.language.parser import Parser
 from budwood.runtime.model.model import Model
 
 
@@ -18,13 +21,19 @@ class Touch:
     def __init__(self, alignment: Alignment, old: Model, new: Model) -> None:
         changes = alignment.changes()
         slots, intents, actions = changes["slots"], changes["intents"], changes["actions"]
+        self._new, self._program = new, new.program
         self._rename = alignment.renaming.key
-        self._edited = {*actions.edited} | {
+        self._added, self._dropped = set(actions.added), set(actions.dropped)
+        columns = [
+            each.entities.columns if each.entities else {} for each in (old.program, new.program)
+        ]
+        fields = {*slots.edited, *(columns[1].keys() ^ map(alignment.renaming.slot, columns[0]))}
+        self._edited = {
             key
             for key, action in new.program.actions.items()
-            if not set(slots.edited).isdisjoint((*action.needs, *action.accepts))
+            for step in all_steps(action, new.program.actions)
+            if step.key in actions.edited or not fields.isdisjoint(_fields_used(step))
         }
-        self._dropped = set(actions.dropped)
         self._new_marks = {
             *_marks(
                 new.program,
@@ -49,7 +58,7 @@ class Touch:
         # An extended parser differs from its parent only where it has heard something new.
         self._is_heir = any(origin.parent == old.id for origin in new.lineage)
         self._renaming = alignment.renaming
-        self.rows_differ = _rows_differ(alignment, old, new)
+        self.rows_differ = rows_differ(alignment, old, new)
 
     def touches(self, old: Step, new: Step, before: Sequence[str], after: Sequence[str]) -> bool:
         """`before` is the old model's decision, in its own names, and `after` the new one's."""
@@ -68,6 +77,10 @@ class Touch:
         ):
             return True
         if self._is_heir and new.log.user is None and self._parsed_differently(old, new):
+            # Fresh rows bring fresh words, which are not the author's change.
+            asked = asked_slot(self._program, new.question)
+            return not self.rows_differ or self._parser.hears_new(new.log.text or "", asked)
+        if not self._added.isdisjoint(new.scripted):
             return True
         if self._dropped or self._edited or self._guarded:
             return self._takes_changed_action(old, new, before, after)
@@ -78,11 +91,27 @@ class Touch:
             return False
         return (
             old.turn.found.count != new.turn.found.count
-            or (old.entity, old.turn.fits) != (new.entity, new.turn.fits)
+            or self.offers_another(old, new)
+            or old.turn.fits != new.turn.fits
+            or (new.log.user is None and self._parsed_differently(old, new))
             or not new.turn.possible.issuperset(
                 map(self._rename, old.turn.possible - self._dropped)
             )
         )
+
+    def offers_another(self, old: Step, new: Step) -> bool:
+        """Whether fresh rows have changed the entity on offer or next in line, or a cell of it."""
+        if not self.rows_differ or old.turn.found is None or new.turn.found is None:
+            return False
+        return any(
+            after.get(self._renaming.slot(field), cell) != cell
+            for before, after in zip(old.turn.found.rows, new.turn.found.rows, strict=False)
+            for field, cell in before.items()
+        )
+
+    @cached_property
+    def _parser(self) -> Parser:
+        return Parser(self._new.language, self._program, self._new.table)
 
     def _parsed_differently(self, old: Step, new: Step) -> bool:
         names = self._renaming
@@ -113,6 +142,12 @@ class Touch:
         )
 
 
+def _fields_used(action: ActionSpec) -> list[str]:
+    """Those on which it depends whether, or with what, a declared action is taken."""
+    placeholders = (name for reply in action.replies for name in reply[1::2] if action.declared)
+    return [*action.needs, *action.accepts, *placeholders]
+
+
 def _marks(
     program: Program, slots: Collection[str], intents: Collection[str], actions: Collection[str]
 ) -> Iterator[str]:
@@ -126,7 +161,7 @@ def _marks(
         yield dotted("pending", action.key)
 
 
-def _rows_differ(alignment: Alignment, old: Model, new: Model) -> bool:
+def rows_differ(alignment: Alignment, old: Model, new: Model) -> bool:
     if old.table is None or new.table is None:
         return False
     shared = ((cells, alignment.renaming.slot(field)) for field, cells in old.table.columns.items())

@@ -1,6 +1,7 @@
 """Making the examples that old logs lack, by splicing new acts into logged dialogues."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ Aim = Sequence[Fact]
 # The action for a turn that the old network cannot judge, or None for any other.
 Advise = Callable[[State, Turn], str | None]
 
+# The shares of detours of each kind.
+_RIVAL, _SECOND_NEW_ACT, _SECOND_OLD_ACT, _SECOND_DETOUR = 0.25, 0.15, 0.2, 0.25
 _TURNS_AFTER = 3
 _LONGEST_TASK = 8
 _SAMPLES: dict[str, tuple[Value, ...]] = {
@@ -60,18 +63,14 @@ class Splicer:
         self._rng = rng
         self._places = [(steps, at) for steps in dialogues for at in range(len(steps))]
 
-    def lessons(self, aim: Aim, others: Sequence[Aim], count: int) -> Iterator[Lesson]:
-        """Detours at random turns, preferring those at which a rule then fires."""
-        misses = 0
-        for attempt in range(4 * count):
-            if attempt - misses == count:
-                return
-            steps, at = self._rng.choice(self._places)
-            lesson = self._splice(steps, at, aim, others, insist=attempt % 4 > 0)
-            if lesson is None:
-                misses += 1
-            else:
-                yield lesson
+    def lessons(self, aim: Aim, others: Sequence[Aim], count: int, *, ruled: bool) -> list[Lesson]:
+        """Detours at random turns. For a rule's aim, most are at turns where a rule then fires."""
+        places = (self._rng.choice(self._places) for _ in range(4 * count))
+        tries = (
+            self._splice(steps, at, aim, others, insist=ruled and attempt % 4 > 0)
+            for attempt, (steps, at) in enumerate(places)
+        )
+        return list(islice(filter(None, tries), count))
 
     def _splice(
         self, steps: Sequence[Step], at: int, aim: Aim, others: Sequence[Aim], *, insist: bool
@@ -80,27 +79,32 @@ class Splicer:
         assert step.before is not None
         state, acts = step.before.copy(), self._acts(aim, step.before)
         prefix = [Moment(earlier.turn, earlier.turn.features) for earlier in steps[:at]]
-        if rng.random() < 0.25:
+        if rng.random() < _RIVAL:
             # The new act is only a rival of what was really said, and must change nothing.
             moments = self._follow(state, [self._with_rival(step, acts), *_logs(steps, at + 1)])
             return Lesson(prefix, moments)
-        if rng.random() < 0.15:
+        if rng.random() < _SECOND_NEW_ACT:
             acts += self._acts(rng.choice(others), state)
-        elif rng.random() < 0.2:
+        elif rng.random() < _SECOND_OLD_ACT:
             acts = rng.sample([*acts, *step.turn.acts], k=len(acts) + len(step.turn.acts))
-        turn = self._engine.observe(state, self._noisy(acts))
-        advised = self._advise(state, turn)
-        if turn.is_open and not turn.fired and advised is None:
-            return None if insist else Lesson(prefix, [Moment(turn, turn.features)])
-        detour = [Moment(turn, turn.features, advised), *self._see_through(state, turn, advised)]
+        detour = self._detour(state, acts)
+        if insist and not detour[0].turn.fired:
+            return None
+        if rng.random() < _SECOND_DETOUR:
+            # An action that is awake must also learn when to keep quiet.
+            detour += self._detour(state, self._acts(rng.choice(others), state))
         after = self._follow(state, _logs(steps, at))
-        if self._is_aside(turn):
+        if all(self._is_aside(moment.turn) for moment in detour):
             # The teacher takes up where it left off.
             detour = [moment._replace(shown=None) for moment in detour]
-            after = [
-                m._replace(shown=s.turn.features) for m, s in zip(after, steps[at:], strict=False)
-            ]
+            resumed = zip(after, steps[at:], strict=False)
+            after = [moment._replace(shown=host.turn.features) for moment, host in resumed]
         return Lesson(prefix, detour + after)
+
+    def _detour(self, state: State, acts: list[Act]) -> list[Moment]:
+        turn = self._engine.observe(state, self._noisy(acts))
+        advised = self._advise(state, turn)
+        return [Moment(turn, turn.features, advised), *self._see_through(state, turn, advised)]
 
     def _is_aside(self, turn: Turn) -> bool:
         """Whether a detour left the search as it was."""

@@ -8,15 +8,13 @@ from budwood.compiler.alignment import Alignment
 from budwood.compiler.bot import Bot
 from budwood.compiler.build import compile_file
 from budwood.compiler.layout import why_enforced_only
-from budwood.runtime.evaluation.accuracy import MOST_TURNS
-from budwood.runtime.evaluation.diff import Conversations, Diff, diff_models
+from budwood.runtime.evaluation.diff import Conversations, Diff, diff_models, read_sample
 from budwood.runtime.evaluation.rereading import Reread, reread
 from budwood.runtime.language.fitting import extend_parser
 from budwood.runtime.learning.grafting import graft, missing, named_features, rename
 from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
-from budwood.runtime.model.logs import read_conversations
 from budwood.runtime.model.model import Model, Origin
 from budwood.runtime.simulation.logs import simulate_conversations
 
@@ -60,7 +58,7 @@ def extend(
     """
     old, compiled = load_model(model), compile_file(bot)
     refuse_overwrite(output, [model, logs, *compiled.sources])
-    sample = None if logs is None else read_conversations(logs, limit=MOST_TURNS, seed=seed)
+    sample = read_sample(logs, seed)
     conversations = sample.conversations if sample else ()
     extension = extend_model(
         old, compiled, conversations, method=method, seed=seed, progress=progress
@@ -116,7 +114,7 @@ def extend_model(
     network = teach(
         model, teacher, added, conversations, {each.text for each in changed}, method, progress
     )
-    return Extension(replace(model, network=network, id=""), True, changed)
+    return Extension(replace(model, network=network, id=""), network is not model.network, changed)
 
 
 def _with_summary(model: Model, diff: Diff) -> Model:

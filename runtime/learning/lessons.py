@@ -40,7 +40,7 @@ class Syllabus:
         self._rng = Random(seed)
         acts = _new_acts(replayer.program, self._features)
         self._new_acts = {(fact.name, fact.slot) for fact in acts}
-        self._aims: list[Aim] = [facts for rule in rules for facts in rule.when]
+        self._ruled: list[Aim] = [facts for rule in rules for facts in rule.when]
         ruled = {
             user_names(fact)[0].partition("=")[0]
             for rule in replayer.program.rules
@@ -53,8 +53,8 @@ class Syllabus:
             for fact in acts
             if ruled.isdisjoint((dotted("user", fact.name), dotted("user", fact.name, fact.slot)))
         ]
-        self._aims += [[fact] for fact in unruled]
-        self._advise = _advise_on({user_names(fact)[0] for fact in unruled}, replayer.program)
+        self._unruled: list[Aim] = [[fact] for fact in unruled]
+        self._advise = _advise_on(acts, unruled, replayer.program)
 
     def touched(self, conversations: Conversations) -> list[Lesson]:
         """Logged dialogues, from the turn in which something new first occurs."""
@@ -82,12 +82,17 @@ class Syllabus:
             for conversation in self._sample(conversations, _HOSTS)
             if (steps := self._replayer.replay(conversation, keep_states=True))
         ]
-        if not hosts or not self._aims:
+        aims = self._ruled + self._unruled
+        if not hosts or not aims:
             return []
         splicer = Splicer(self._replayer, self._table, hosts, self._advise, self._rng)
-        total = min(max(_DETOURS_EACH * len(self._aims), _DETOURS[0]), _DETOURS[1])
-        each = max(total // len(self._aims), 4)
-        return [lesson for aim in self._aims for lesson in splicer.lessons(aim, self._aims, each)]
+        total = min(max(_DETOURS_EACH * len(aims), _DETOURS[0]), _DETOURS[1])
+        each = max(total // len(aims), 4)
+        return [
+            lesson
+            for at, aim in enumerate(aims)
+            for lesson in splicer.lessons(aim, aims, each, ruled=at < len(self._ruled))
+        ]
 
     def _sample(self, conversations: Conversations, most: int) -> Conversations:
         chosen = self._rng.sample(conversations, min(most, len(conversations)))
@@ -124,17 +129,15 @@ def _new_acts(program: Program, features: Collection[str]) -> list[Fact]:
     ]
 
 
-def _advise_on(unruled: set[str], program: Program) -> Advise:
-    """A new act with no rule looks like silence to the old network, so advice answers it."""
-    if not unruled:
-        return lambda state, turn: None
+def _advise_on(acts: Sequence[Fact], unruled: Sequence[Fact], program: Program) -> Advise:
+    """A new act looks like silence to the old network, so where no rule fires, advice answers it."""
+    new, unanswered = ({(fact.name, fact.slot) for fact in facts} for facts in (acts, unruled))
     advice = Adviser(program)
 
     def advise(state: State, turn: Turn) -> str | None:
-        is_new = turn.is_open and any(
-            dotted("user", act.intent, act.slot) in unruled for act in turn.acts
-        )
-        rule = advice(state, turn) if is_new else None
+        heard = {(act.intent, act.slot) for act in turn.acts}
+        is_unheard = heard <= new or not heard.isdisjoint(unanswered)
+        rule = advice(state, turn) if turn.is_open and not turn.fired and is_unheard else None
         return rule.then[0] if rule else None
 
     return advise

@@ -35,6 +35,8 @@ def teach(
     rng = np.random.default_rng(origin.seed)
     if method == "graft":
         lessons += syllabus.touched(conversations)
+        if not lessons:
+            return grafted.network
         return train_graft(
             teacher, grafted.network, lessons, origin.rules, rng=rng, progress=progress
         )

@@ -161,6 +161,10 @@ def _imitate_logs(
         progress("Replaying the logs", done / len(conversations))
     if not answered:
         raise InputError(logs, _why_nothing_to_learn(replayer))
+    if answered == guarded:
+        unknown = ", ".join(name for name, _ in replayer.unknown_acts.most_common(5))
+        cause = f"; the bot does not know the acts {unknown}" if unknown else ""
+        raise InputError(logs, f"a guard forbids every logged answer{cause}")
     rng = np.random.default_rng(seed)
     return imitate(bot.program, dialogues, kind=kind, rng=rng, progress=progress), LogsReport(
         conversations=len(conversations),

@@ -79,7 +79,6 @@ def test_a_booking_collects_reads_back_calls_once_and_clears_up(tmp_path):
         "affirm, negate",
         "negate",
         "null",
-        "affirm, bye",
     ],
 )
 def test_only_a_sure_yes_that_changes_nothing_books(reading_back, answer):
@@ -343,3 +342,49 @@ def test_a_result_of_any_type_can_be_said_and_stored(reading_back):
     chat = reading_back(lambda call: {"reference": np.float64(2.5)})
     assert "2.5" in chat.hear("affirm").text
     assert "2.5" in chat.dump()
+
+
+def test_a_turn_that_cancels_starts_nothing(tmp_path):
+    chat = quick(tmp_path, app := Application())
+    chat.hear("book_table")
+    assert actions(chat.hear("cancel, book_table, inform(people=2)")) == ["cancelled(book)"]
+    chat.hear("cancel, book_table, inform(people=2)")
+    assert not app.calls
+
+
+def test_a_dump_during_an_async_call_neither_hangs_nor_loses_the_call(reading_back):
+    keys, dumps = [], []
+
+    async def reserve(call):
+        keys.append(call.key)
+        if not dumps:
+            dumps.append(chat.dump())
+            with pytest.raises(BudwoodError, match="still waiting"):
+                chat.hear("hello")
+
+    chat = reading_back(reserve)
+    assert actions(asyncio.run(chat.ahear("affirm"))) == ["book"]
+    assert actions(chat.agent.resume(dumps[0]).recover()) == ["book"]
+    assert keys == [keys[0]] * 2
+
+
+def test_what_the_user_says_outranks_an_old_result(tmp_path):
+    text = """
+domain weather
+intent look, inform, again
+slot city
+action look needs city calls look returns city: "Sunny."
+action echo: "You said {city}."
+if user look then look
+if user again then echo
+"""
+    chat = agent_of(tmp_path, text, calls={"look": lambda call: call.slots}).start()
+    chat.hear('look, inform(city="Oslo")')
+    assert chat.hear('again, inform(city="Rome")').text == "You said Rome."
+
+
+def test_yes_and_goodbye_books_or_says_that_it_has_not(reading_back):
+    chat = reading_back(app := Application())
+    unsure = chat.agent.resume(chat.dump()).hear([Hypothesis([Act("affirm"), Act("bye")], 0.6)])
+    assert (unsure.text, app.calls) == ("I have not gone ahead with that. Goodbye!", [])
+    assert actions(chat.hear("affirm, bye")) == ["book", "bye"]

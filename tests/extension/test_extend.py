@@ -185,3 +185,12 @@ def test_compile_shows_names_and_changes(folder, budwood):
     assert "user.confirm.area" in report["features"]
     assert "inform(area)" in report["actions"]
     assert report["changes"]["added"]["intents"] == ["confirm"]
+
+
+def test_an_action_that_nothing_takes_yet_needs_no_training(extend):
+    assert not extend('action wave: "Hi there."')["trained"]
+
+
+def test_sentences_that_a_drop_leaves_unanswered_are_listed(extend):
+    changed = {(each["before"], each["after"]) for each in extend("drop slot phone")["reread"]}
+    assert ("request(phone)", "null") in changed

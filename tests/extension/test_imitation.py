@@ -31,7 +31,13 @@ def test_replies_stand_in_for_actions(budwood, restaurant_models, tmp_path):
 
     chat = Agent.load(model).start()
     said = ['inform(food="italian")', 'inform(area="north", pricerange="cheap")']
-    said += ["request(phone), request(address)", 'confirm(area="west")', "reqalts", "bye"]
+    said += [
+        "request(phone), request(address)",
+        'confirm(area="west")',
+        "reqalts",
+        "reqalts",
+        "bye",
+    ]
     turns = [chat.hear(acts).to_log("c") for acts in said]
     write_logs(tmp_path / "old.jsonl", [replace(t, system=None, entity=None) for t in turns])
     assert accuracy(budwood, model, tmp_path / "old.jsonl") == 1
@@ -42,6 +48,7 @@ def test_replies_stand_in_for_actions(budwood, restaurant_models, tmp_path):
     [
         ({"reply": "Beep boop"}, "Beep boop"),
         ({"system": [{"action": "dance"}]}, "dance"),
+        ({"system": [{"action": "inform", "slot": "phone"}]}, "guard"),
         ({}, "nothing to imitate"),
     ],
 )

@@ -1,15 +1,16 @@
 """Changes that show in no feature must still be reported, and not as broken promises."""
 
 import pytest
-from small_bots import GUIDE, compile_text, preferring
+from small_bots import GUIDE, ROWS, compile_text, preferring
 
 from budwood.runtime import Act, Hypothesis
 from budwood.runtime.evaluation.diff import diff_models
 from budwood.runtime.model.logs import LogTurn, Sample
 
 
-def compare(folder, old, new, *acts):
-    models = [preferring(compile_text(folder, text), "offer") for text in (old, new)]
+def compare(folder, old, new, *acts, prefer="offer", rows=ROWS):
+    bots = compile_text(folder, old), compile_text(folder, new, rows)
+    models = [preferring(bot, prefer) for bot in bots]
     turns = [LogTurn("c", user=[Hypothesis([Act(*act)])]) for act in acts]
     return diff_models(*models, Sample([turns], len(turns)))
 
@@ -50,3 +51,23 @@ def test_a_rename_to_a_standard_intent_is_an_edit(tmp_path):
 def test_rewording_is_listed(tmp_path, new, reworded):
     report = compare(tmp_path, GUIDE + 'action offer: "Try {area}."', new, ["hello"])
     assert report.changes.reworded == reworded
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('slot z\naction step: "a {z}"', 'slot z default "q"\naction step: "a {z}"'),
+        ('action step: "a"', 'action step: "a {phone}"'),
+    ],
+)
+def test_a_sequence_is_edited_when_what_guards_a_step_is(tmp_path, old, new):
+    both = GUIDE + "action both does step, reqmore\n"
+    report = compare(tmp_path, both + old, both + new, ["hello"], prefer="both")
+    assert (report.untouched_turns, report.touched_changed) == (0, 1)
+
+
+def test_rows_in_another_order_change_the_offer(tmp_path):
+    heading, *rows = ROWS.splitlines()
+    reordered = "\n".join([heading, *rows[::-1]])
+    report = compare(tmp_path, GUIDE, GUIDE, ["inform", "food", "thai"], rows=reordered)
+    assert (report.untouched_turns, report.row_changed) == (0, 1)
