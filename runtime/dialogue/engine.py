@@ -200,7 +200,7 @@ class Engine:
             tasks.step(response, caller)
 
     def _before_ending(self, response: Response, *, by_rule: bool, caller: Caller) -> None:
-        """Whoever says "yes, thanks, bye" to a read-back gets the call, or is told that they don't."""
+        """Whoever answers a read-back with "yes, bye" gets the call, or is told otherwise."""
         state = response.state
         if not state.pending or "user.affirm" not in response.turn.heard:
             return

@@ -63,6 +63,7 @@ class Vocabulary:
             for slot in program.slots.values()
             if slot.choices
         }
+        self._read = lru_cache(maxsize=8192)(self._read_act)
         self._sense = lru_cache(maxsize=8192)(self._make_sense)
 
     def hear(self, state: State, hypotheses: Sequence[Hypothesis], turn: Turn) -> Sequence[Reading]:
@@ -126,7 +127,7 @@ class Vocabulary:
     def _make_sense(
         self, acts: tuple[Act, ...], about: str | None, is_request: bool, *types: type
     ) -> _Sense:
-        read = [self._read(act, about) for act in acts]
+        read = [self._read(act, about, kind) for act, kind in zip(acts, types, strict=True)]
         readings = [reading for each in read for reading in each]
         if is_request and about is not None:
             readings += self._flag_answer(about, readings)
@@ -148,14 +149,14 @@ class Vocabulary:
             invalid=self._refused_slot(unknown, about),
         )
 
-    def _read(self, act: Act, about: str | None) -> tuple[Reading, ...]:
+    def _read_act(self, act: Act, about: str | None, kind: type) -> tuple[Reading, ...]:
         intent = self._renaming.intent(act.intent)
         if intent not in self._program.intents:
             return ()
         if intent not in SLOT_INTENTS:
             # Any other intent that carries a value is itself, followed by an inform.
             carried = act.slot is not None and act.value is not None
-            informs = self._read(Act("inform", act.slot, act.value), None) if carried else ()
+            informs = self._read(Act("inform", act.slot, act.value), None, kind) if carried else ()
             return _reading(Act(intent)), *informs
         slot = self._slot_of(act, about)
         if slot is None:

@@ -130,7 +130,7 @@ def _new_acts(program: Program, features: Collection[str]) -> list[Fact]:
 
 
 def _advise_on(acts: Sequence[Fact], unruled: Sequence[Fact], program: Program) -> Advise:
-    """A new act looks like silence to the old network, so where no rule fires, advice answers it."""
+    """A new act looks like silence to the old network, so advice answers if no rule does."""
     new, unanswered = ({(fact.name, fact.slot) for fact in facts} for facts in (acts, unruled))
     advice = Adviser(program)
 
