@@ -24,14 +24,14 @@ from budwood.runtime.language.features import (
     token_features,
 )
 from budwood.runtime.language.lessons import named_values, vocabulary
-from budwood.runtime.language.lexicon import Index, Lexicon, choose
+from budwood.runtime.language.lexicon import NAMED_KINDS, Index, Lexicon, choose
 from budwood.runtime.language.pack import load_pack
 from budwood.runtime.language.phrasing import VALUE_INTENTS, phrase_words
 from budwood.runtime.language.quantities import Quantities
 from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, ROLES, Label, Models, Stored
 from budwood.runtime.language.tokens import tokenise
 from budwood.runtime.language.words import Words
-from budwood.runtime.model.utterances import LabelledAct, Utterance
+from budwood.runtime.model.utterances import Utterance
 
 _ANY_DAY = date(2030, 1, 1)  # fitting must not depend on the clock
 _MOST_VALUE_LABELS = 300
@@ -211,7 +211,7 @@ class Course:
             for mention, row in zip(note.mentions, features, strict=True):
                 is_judged = (
                     mention in note.roles
-                    or mention.kind in ("called", "flag", "text")
+                    or mention.kind in NAMED_KINDS
                     or (
                         not labelled.isdisjoint(dict(mention.senses))
                         if isinstance(example.lesson, Utterance)

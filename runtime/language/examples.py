@@ -207,7 +207,7 @@ class Author:
             (250, given, lambda: self._acts("confirm", self._some(given)[:2])),
             (130, searched, lambda: [Act("reqalts"), *informs(searched)]),
             (100, given and requestable, lambda: informs(given) + requests()),
-            (70, given, lambda: [Act("deny", rng.choice(given).name)]),
+            (130, given, lambda: [Act("deny", rng.choice(given).name)]),
             (70, named and requestable, lambda: self._request_of(requests(), named[0])),
         ]
         scale = min(0.4 + len(self._program.slots) / 12, 1 + len(self._program.slots) / 150)

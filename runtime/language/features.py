@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from budwood.runtime.language.lexicon import Mention
+from budwood.runtime.language.lexicon import NAMED_KINDS, Mention
 from budwood.runtime.language.tokens import Tokens
 from budwood.runtime.language.words import Words
 
@@ -33,7 +33,7 @@ def sentence_features(
             at = mention.end
             line.append(f"<{mention.kind}>")
             features += (line[-1], *(f"<{mention.kind}:{slot}>" for slot, _ in mention.senses))
-            if mention.kind in ("called", "flag", "text"):
+            if mention.kind in NAMED_KINDS:
                 features += (f"*{word}" for word in tokens.words[mention.start : at])
         else:
             at = mention.start
@@ -98,7 +98,7 @@ def _around(
         *[f"pair {one} {other}" for one, other in pairwise(before)],
         *[f"after {word}" for word in line[at + 1 : min(closing, at + 4)]],
     ]
-    if "rare" not in ranks and mention.source != "guessed":
+    if "rare" not in ranks and mention.source not in ("guessed", "recalled"):
         features += [f"rank {min(ranks)} {mention.source}", f"own {own[0]}"]
     slots = {slot for slot, _ in mention.senses}
     cues = [f"#kind {mention.kind} {sorted(slots)}"]

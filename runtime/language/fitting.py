@@ -29,9 +29,7 @@ def fit_parser(bot: Bot, *, seed: int, embeddings: str | None = None) -> Part:
     return _first_layer(bot, seed, dict(fetch_encoder(embeddings)) if embeddings else {})
 
 
-def extend_parser(
-    old: Part, alignment: Alignment, bot: Bot, *, seed: int, texts: Sequence[str] = ()
-) -> Part:
+def extend_parser(old: Part, alignment: Alignment, bot: Bot, *, seed: int) -> Part:
     """The old parser in the new bot's names, under one more layer if anything is new."""
     program = bot.program
     if program.language != alignment.old.language:
@@ -41,7 +39,7 @@ def extend_parser(
     labelled = labelled_examples(bot)
     lessons = _fingerprints(program, stored, labelled)
     known = set(old.arrays["lessons"].tolist())
-    new_lessons = {lesson for lesson, fingerprint in lessons.items() if fingerprint not in known}
+    new_lessons = {lesson for lesson, prints in lessons.items() if not prints <= known}
     held = {term for layer in stored.layers for term in layer.terms}
     layer = Layer(
         models=len(stored.models) - 1,
@@ -49,7 +47,7 @@ def extend_parser(
         intents={name: name for name in program.intents},
         new_intents=[name for name in program.intents if name not in alignment.intents.values()],
     )
-    arrays = {**old.arrays, "lessons": np.array(sorted({*known, *lessons.values()}), np.int64)}
+    arrays = {**old.arrays, "lessons": _packed(lessons)}
     if not (new_lessons or layer.terms or layer.new_intents):
         return _part(stored, arrays)
     if new_lessons or not _models_suffice(stored, layer, held, program):
@@ -67,14 +65,12 @@ def _first_layer(bot: Bot, seed: int, arrays: Arrays) -> Part:
     stored = Stored(
         language=load_language(program.language),
         slots=[StoredSlot(slot.name, slot.type) for slot in program.slots.values()],
-        intents={name: at for at, name in enumerate(program.intents)},
+        intents=list(program.intents),
         models=[],
         layers=[],
     )
     labelled = labelled_examples(bot)
-    arrays["lessons"] = np.array(
-        sorted(_fingerprints(program, stored, labelled).values()), np.int64
-    )
+    arrays["lessons"] = _packed(_fingerprints(program, stored, labelled))
     layer = Layer(0, vocabulary(program, stored.numbers()), {n: n for n in program.intents})
     stored, layer = _refit(bot, stored, layer, labelled, set(), arrays, seed)
     return _part(replace(stored, layers=[layer]), arrays)
@@ -123,12 +119,8 @@ def _carried_over(stored: Stored, alignment: Alignment) -> Stored:
     slots += [
         StoredSlot(name, slot.type) for name, slot in program.slots.items() if name not in kept
     ]
-    intents = {
-        alignment.intents[n]: at for n, at in stored.intents.items() if n in alignment.intents
-    }
-    first_free = 1 + max(stored.intents.values(), default=0) + len(stored.layers) * 10_000
-    added = [name for name in program.intents if name not in intents]
-    intents |= {name: at for at, name in enumerate(added, first_free)}
+    intents = [alignment.intents.get(name or "") for name in stored.intents]
+    intents += [name for name in program.intents if name not in alignment.intents.values()]
     stored = replace(stored, slots=slots, intents=intents, fresh=False)
     current = set(vocabulary(program, stored.numbers()))
 
@@ -136,7 +128,7 @@ def _carried_over(stored: Stored, alignment: Alignment) -> Stored:
         is_word = term.kind in ("called", "value", "synonym")
         # A dropped slot keeps its words, lest they be taken for something else.
         is_dropped = term.slot is not None and slots[term.slot].name is None
-        return term in current or is_dropped or term.kind in ("given", "requestable") or not is_word
+        return term in current or is_dropped or not is_word
 
     layers = [
         replace(
@@ -162,24 +154,27 @@ def _models_suffice(stored: Stored, layer: Layer, held: set[Term], program: Prog
         if term.slot is not None
     }
     for term in layer.terms:
-        if term.kind in ("given", "bounded"):
+        if term.kind in ("given", "column", "bounded"):
             return False
         if term.kind == "requestable" and term.slot is not None:
             slot = program.slots[stored.slots[term.slot].name or ""]
             has_phrases = any(notion.phrases for notion in pack.notions_of(slot))
             if has_phrases or (term.kind, slot.type == "flag") not in kinds:
                 return False
-    return {"confirm", "deny"}.issuperset(
-        set(layer.new_intents) & {*pack.phrases["acts"], "inform", "request"}
-    )
+    return {*pack.phrases["acts"], "inform", "request"}.isdisjoint(layer.new_intents)
 
 
 def _fingerprints(
     program: Program, stored: Stored, labelled: Sequence[Example]
-) -> dict[object, int]:
-    fingerprints = Fingerprints(stored.numbers(), stored.intents)
+) -> dict[object, set[int]]:
+    intents = {name: at for at, name in enumerate(stored.intents) if name}
+    fingerprints = Fingerprints(stored.numbers(), intents)
     phrases = [(each.name, phrase) for each in program.intents.values() for phrase in each.phrases]
     return {each: fingerprints.of(each) for each in (*phrases, *(e.lesson for e in labelled))}
+
+
+def _packed(fingerprints: dict[object, set[int]]) -> NDArray[np.int64]:
+    return np.array(sorted({each for prints in fingerprints.values() for each in prints}), np.int64)
 
 
 def _part(stored: Stored, arrays: Arrays) -> Part:

@@ -19,10 +19,12 @@ from budwood.runtime.model.utterances import LabelledAct, Utterance, read_uttera
 def vocabulary(program: Program, numbers: Mapping[str, int]) -> list[Term]:
     """The terms of a program, given the number of each slot."""
     pack = load_pack(program.language)
+    columns = program.entities.columns if program.entities else {}
     terms = [Term("synonym", None, text, value) for text, value in program.synonyms.items()]
     for name, slot in program.slots.items():
         number = numbers[name]
         terms += [Term("given", number)] * slot.given
+        terms += [Term("column", number)] * (slot.given and slot.type == "text" and name in columns)
         terms += [Term("bounded", number)] * (slot.informable and slot.type == "number")
         terms += [Term("requestable", number)] * slot.requestable
         terms += [Term("called", number, text) for text in slot.called]
@@ -90,18 +92,21 @@ class Fingerprints:
     slots: Mapping[str, int]
     intents: Mapping[str, int]
 
-    def of(self, lesson: object) -> int:
+    def of(self, lesson: object) -> set[int]:
+        """A sentence has one for each act too, so that losing an act does not make it new."""
+        plain: list[object] = []
         match lesson:
             case Utterance(text, acts):
-                labels = [
-                    (self.intents.get(a.intent), self._slot(a.slot), a.value, a.start, a.end)
+                plain = [text]
+                plain += [
+                    (text, self.intents.get(a.intent), self._slot(a.slot), a.value, a.start, a.end)
                     for a in acts
+                    if a.intent in self.intents
                 ]
-                plain: object = text, labels
             case (str(intent), Phrase(parts, slot, value)):
-                plain = self.intents[intent], self._plain(parts), self._slot(slot), value
-        digest = hashlib.blake2b(ascii(plain).encode(), digest_size=8).digest()
-        return int.from_bytes(digest, signed=True)
+                plain = [(self.intents[intent], self._plain(parts), self._slot(slot), value)]
+        digests = (hashlib.blake2b(ascii(each).encode(), digest_size=8).digest() for each in plain)
+        return {int.from_bytes(digest, signed=True) for digest in digests}
 
     def _slot(self, name: str | None) -> int | None:
         return None if name is None else self.slots[name]

@@ -15,8 +15,10 @@ from budwood.runtime.language.words import Words
 # A slot, and its value. With no value, the words name the slot itself.
 Sense = tuple[int, Value | None]
 Kind = Literal["called", "flag", "text"] | QuantityType
-# "listed": word for word; "inflected": but for an ending; "misspelt"; "guessed": by the tagger.
-Source = Literal["listed", "inflected", "misspelt", "guessed"]
+NAMED_KINDS = ("called", "flag", "text")
+# The lexicon finds what is "listed" word for word, "inflected" or "misspelt". The tagger finds what
+# is "recalled" from a labelled example, or "guessed".
+Source = Literal["listed", "inflected", "misspelt", "recalled", "guessed"]
 
 MOST_MENTIONS = 32  # in a sentence; any more are read as plain words
 
@@ -93,9 +95,9 @@ class Lexicon:
         } | {"bound": by_kind["bounded"]}
         self.has_quantities = any(self._typed.values())
         authored = set(self._index.senses)
-        for slot in self.given:
-            if slots[slot].type == "text":
-                self._add_column(slot, column_values(table, slots[slot].name))
+        self.listed.update(by_kind["column"])  # whatever rows there are today
+        for slot in by_kind["column"]:
+            self._add_column(slot, column_values(table, slots[slot].name))
         self._synonyms = [(term.text, term.value) for term in terms if term.kind == "synonym"]
         self._authored = authored.union("".join(words_of(text)) for text, _ in self._synonyms)
         self._add_synonyms()
@@ -144,7 +146,7 @@ class Lexicon:
     def _add(self, text: str, sense: Sense) -> list[str]:
         words = words_of(text)
         key = "".join(words)
-        if any(each._index.has(key, sense) for each in self._earlier):
+        if self._earlier and any(each._index.has(key, sense) for each in self._earlier):
             return []  # not new, though a rule may have only now named it
         self._index.add(key, sense)
         self._spellings.update(words)
@@ -222,7 +224,7 @@ class Lexicon:
     @cached_property
     def _shelves(self) -> dict[tuple[str, int], list[str]]:
         shelves = defaultdict(list)
-        for word in self._spellings:
+        for word in filter(str.isalpha, self._spellings):
             shelves[word[0], len(word)].append(word)
         return dict(shelves)
 

@@ -17,7 +17,8 @@ from budwood.runtime.language.features import sentence_features
 from budwood.runtime.language.lexicon import Lexicon, Mention, choose
 from budwood.runtime.language.linear import Linear
 from budwood.runtime.language.quantities import Quantities
-from budwood.runtime.language.reader import Heard, Reader, Reading, Slots
+from budwood.runtime.language.reader import Reader
+from budwood.runtime.language.readings import Heard, Reading, Slots
 from budwood.runtime.language.stored import WAIVER, Label, Layer, Stored
 from budwood.runtime.language.tokens import Tokens, tokenise, words_of
 from budwood.runtime.model.acts import Act, Hypothesis
@@ -152,7 +153,7 @@ class Parser:
         return Act(name, slot.name, value) if value is None or slot.given else None
 
 
-def arrays_of(arrays: Mapping[str, NDArray[Any]], models: int) -> dict[str, NDArray[Any]]:
+def _arrays_of(arrays: Mapping[str, NDArray[Any]], models: int) -> dict[str, NDArray[Any]]:
     prefix = f"{models}."
     return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
@@ -161,7 +162,7 @@ def _stages(
     stored: Stored, arrays: Mapping[str, NDArray[Any]], table: Table | None
 ) -> list[_Stage]:
     readers = [
-        Reader(stored.language, models, arrays_of(arrays, at))
+        Reader(stored.language, models, _arrays_of(arrays, at))
         for at, models in enumerate(stored.models)
     ]
     lexicons: list[Lexicon] = []

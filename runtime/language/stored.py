@@ -45,7 +45,7 @@ class Term(NamedTuple):
     """One fact of a bot's vocabulary."""
 
     # A slot is "given" if users give its values, and "bounded" if they may give a range of them.
-    kind: Literal["given", "bounded", "requestable", "called", "value", "synonym"]
+    kind: Literal["given", "column", "bounded", "requestable", "called", "value", "synonym"]
     slot: int | None
     text: str = ""
     value: str = ""  # what a synonym stands for
@@ -110,7 +110,7 @@ class StoredSlot(Struct, frozen=True):
 class Stored(Struct, frozen=True):
     language: Language
     slots: list[StoredSlot]
-    intents: dict[str, int]  # a number for each of today's intents, which it keeps through renames
+    intents: list[str | None]  # today's name of every intent that there has been
     models: list[Models]
     layers: list[Layer]
     fresh: bool = False  # whether the last extension added the last layer

@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _PAUSE = re.compile(f"[{_PAUSES}]")
+_SIMPLE = re.compile(r"(?:(?:[A-Za-z]++|[0-9]++)(?: |\Z))*+")
 _MARKS = re.compile("[\u0300-\u036f'’]")
 
 
@@ -55,6 +56,8 @@ def tokenise(text: str) -> Tokens:
 
 
 def words_of(text: str) -> list[str]:
+    if _SIMPLE.fullmatch(text):  # as most of a large table's values are
+        return text.lower().split()
     return [_fold(word) for word in _TOKEN.findall(text)]
 
 

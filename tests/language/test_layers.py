@@ -101,3 +101,14 @@ def test_new_utterances_are_new_once(shop):
     assert parses(taught, OLD_TALK) == parses(shop, OLD_TALK)
     assert line["text"] not in json.dumps(taught.part.data)
     assert len(taught.extended(taught.source).part.data["layers"]) == 2
+
+
+def test_a_rule_that_names_an_old_value_adds_nothing_to_hear(hotel):
+    ruled = hotel.extended(f'{hotel.source}if user inform(style = "thai") then reqmore\n')
+    assert not ruled.parser.hears_new("thai decor")
+
+
+def test_dropping_a_column_leaves_other_talk_alone(hotel):
+    lines = [line for line in hotel.source.splitlines(True) if not line.startswith("slot style")]
+    talk = ["a cheap hotel in the north", "I need a zorbish place to unwind", "for 4 at 7", "hi"]
+    assert parses(hotel.extended("".join(lines)), talk) == parses(hotel, talk)
