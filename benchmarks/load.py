@@ -2,7 +2,8 @@
 
     python -m benchmarks.load [--seconds 5] [--models FOLDER] [STORE ...]
 
-The load comes from this process. Figures by the server's CPU time hold on a busy machine too.
+The load comes from this process. Run it on a quiet machine: on a busy one, even the figures by
+the server's CPU time fall, since each turn then begins with cold caches.
 """
 
 import argparse

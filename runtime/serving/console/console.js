@@ -23,7 +23,8 @@ function describe(summary) {
     ...byKind("Renamed", changes.renamed, (names) => Object.entries(names).map((pair) => pair.join(" → "))),
     ...byKind("Edited", changes.edited),
     ...byKind("Dropped", changes.dropped),
-    ...(changes.reworded.length ? [titled("Reworded", tags(changes.reworded))] : []),
+    ...byKind("Reworded", changes.reworded),
+    ...(changes.opening ? [note("The opening changed.")] : []),
     ...(changes.rows ? [note("The table's rows changed.")] : []),
   ];
 }
