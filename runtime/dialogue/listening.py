@@ -11,6 +11,7 @@ from budwood.runtime.model.acts import Act, Action, Hypothesis
 from budwood.runtime.model.logs import MAX_CHARACTERS, MAX_HYPOTHESES, text_fault
 
 _LONGEST_HYPOTHESIS = 2 * MAX_CHARACTERS
+_SURE = 0.8
 
 
 def asked_slot(program: Program, question: Action | None) -> str | None:
@@ -30,7 +31,9 @@ def listen(
     if requested is None or program.slots[requested].type != "verbatim" or not text.strip():
         return hypotheses
     acts, unless = list(hypotheses[0].acts), program.slots[requested].unless
-    if acts == [Act("cancel")] or any(act.intent in unless for act in acts):
+    # Names and addresses look faintly like all sorts of intents.
+    interrupts = hypotheses[0].score >= _SURE and any(act.intent in unless for act in acts)
+    if interrupts or acts == [Act("cancel")]:
         return hypotheses
     # Only labelled examples can have taught the parser to pick out this slot's value.
     if picked := [act for act in acts if (act.intent, act.slot) == ("inform", asked) and act.value]:

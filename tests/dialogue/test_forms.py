@@ -1,9 +1,13 @@
 """Actions that collect slots and then take further steps, and what may interrupt them."""
 
-import pytest
-from small_bots import actions, agent_of
+from types import SimpleNamespace
 
-from budwood.runtime import Refused
+import pytest
+from small_bots import actions, agent_of, compile_text, heard
+
+from budwood.runtime import Act, Refused
+from budwood.runtime.dialogue.listening import listen
+from budwood.runtime.model.acts import Action
 
 SHOP = """
 slot item
@@ -105,3 +109,19 @@ def test_a_kept_slot_outlives_its_action_and_picks_a_reply(chat):
     assert chat.hear("faq").text == "It depends."
     chat.hear('weather, inform(town = "Leeds")')
     assert chat.hear("faq").text == "In Leeds, at nine."
+
+
+@pytest.mark.parametrize(
+    ("parsed", "expected"),
+    [
+        ((0.9, "help"), Act("help")),
+        ((0.4, "help"), Act("inform", "note", "the words")),
+        ((0.9, "affirm"), Act("inform", "note", "the words")),
+        ((0.9, "inform", "note", "words"), Act("inform", "note", "words")),
+    ],
+)
+def test_only_a_clear_interruption_is_no_answer_for_a_verbatim_slot(tmp_path, parsed, expected):
+    bot = compile_text(tmp_path, "slot note is verbatim unless help\nintent help, affirm, inform")
+    parser = SimpleNamespace(parse=lambda text, **context: heard(parsed))
+    (best,) = listen(parser, bot.program, Action("request", "note"), "the words")
+    assert list(best.acts) == [expected]
