@@ -14,6 +14,7 @@ from budwood.runtime import Agent
 from budwood.runtime.dialogue.agent import placeholder_calls
 from budwood.runtime.importers.rasa.project import import_rasa
 from budwood.runtime.model.logs import read_conversations
+from budwood.runtime.model.utterances import read_utterances
 
 GREETER = "intents: [greet]\nresponses: {utter_hi: [text: Hi]}\n"
 
@@ -54,6 +55,19 @@ def test_format_2_keeps_mappings_in_its_forms_and_fills_slots_by_name(tmp_path, 
     assert bot.program.actions["f"].needs == ("day", "why")
     kinds = {slot.name: slot.type for slot in bot.program.slots.values()}
     assert kinds == {"town": "text", "day": "text", "why": "verbatim"}
+
+
+def test_what_rasa_leaves_to_duckling_is_marked_in_the_examples(tmp_path):
+    slot = "{{type: any, mappings: [{{type: from_entity, entity: {}}}]}}".format
+    bot, _ = imported(
+        tmp_path,
+        f"intents: [book]\nslots: {{seats: {slot('number')}, mail: {slot('email')}}}",
+        "nlu: [{intent: book, examples: '- seven of us at 7:30, tell al2@b.org'}]",
+    )
+    (utterance,) = read_utterances(bot.utterances[0])
+    marked = [(act.slot, utterance.text[act.start : act.end]) for act in utterance.acts[1:]]
+    assert marked == [("mail", "al2@b.org"), ("seats", "seven")]
+    assert bot.program.slots["seats"].type == "number"
 
 
 def test_a_call_after_yes_is_tied_to_its_question(tmp_path):

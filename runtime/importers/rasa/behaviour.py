@@ -113,8 +113,7 @@ def _strength(rule: Rule) -> tuple[bool, bool, bool, int, int]:
 
 
 def _has_usual_answer(intent: str, rules: Sequence[Rule], left: Sequence[Case]) -> bool:
-    outside = (case for case in left if all(clue.kind != "pending" for clue in case.clues))
-    return any(case.intent == intent for case in outside) or any(
+    return any(case.intent == intent and not case.is_in_form for case in left) or any(
         rule.intent == intent and not rule.facts[0].slot and all(f.negated for f in rule.facts[1:])
         for rule in rules
     )

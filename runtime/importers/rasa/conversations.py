@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from budwood.dsl.values import quote
 from budwood.runtime.importers.folder import Notes
@@ -14,11 +15,12 @@ from budwood.runtime.model.logs import LogTurn
 
 _LEAST_JOINED = 300
 _MOST_PARTS = 4
+_INTERRUPTIONS = 6  # for each intent
 
 
 def logs_of(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[LogTurn]:
     seen: Counter[str] = Counter()
-    for dialogue in (*dialogues, *_joined(dialogues, forms)):
+    for dialogue in (*dialogues, *_joined(dialogues, forms), *_interrupted(dialogues)):
         seen[dialogue.title] += 1
         name = f"{dialogue.title} #{seen[dialogue.title]}"
         for turn in dialogue.turns:
@@ -44,6 +46,20 @@ def _joined(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[D
                 parts.insert(0, earlier)
         if len(parts) > 1:
             yield Dialogue("joined", [turn for part in parts for turn in part.turns[1:]], False)
+
+
+def _interrupted(dialogues: Sequence[Dialogue]) -> Iterator[Dialogue]:
+    """Whatever opens a story may also be said in the middle of a form, and gets the same answer."""
+    starts = [
+        each.turns[: at + 1] for each in dialogues for at, t in enumerate(each.turns) if t.question
+    ]
+    openers = (each.turns[1] for each in dialogues if len(each.turns) > 1)
+    asides = {t.intent: t for t in openers if not (t.before or t.pending or t.question or t.heeded)}
+    rng = random.Random(0)
+    for aside in asides.values() if starts else ():
+        for start in rng.choices(starts, k=_INTERRUPTIONS):
+            turns = [*start, replace(aside, question=start[-1].question)]
+            yield Dialogue("interrupted", turns, False)
 
 
 def tests_of(

@@ -11,7 +11,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 
-from budwood.compiler.program import NULL, STANDARD_INTENTS, Fact, Place
+from budwood.compiler.program import Fact, Place
 from budwood.runtime.importers.folder import Notes
 from budwood.runtime.importers.rasa.rules import FILLING, Rule, outcome, system_fact, widenings
 from budwood.runtime.importers.rasa.turns import Dialogue, Reader, Turn
@@ -39,6 +39,10 @@ class Case:
     @property
     def needs_rule(self) -> bool:
         return self.is_bound or self.hangs_on_value
+
+    @property
+    def is_in_form(self) -> bool:
+        return any(clue.kind == "pending" for clue in self.clues)
 
     def meets(self, facts: Iterable[Fact]) -> bool:
         return all(
@@ -91,7 +95,8 @@ class _Learner:
         facts = (Fact("user", intent),)
         openers = [case for case in cases if case.is_first]
         plain = [case for case in openers if not case.clues]
-        voters = plain or (openers if _ANSWER.fullmatch(intent) else cases)
+        outside = [case for case in cases if not case.is_in_form]
+        voters = plain or (openers if _ANSWER.fullmatch(intent) else outside)
         votes = Counter(case.outcome if case.is_bound else _NETWORK for case in voters)
         usual = max(votes, key=votes.__getitem__, default=_NETWORK)
         self._branch(cases, facts, usual)
@@ -170,6 +175,8 @@ def _may_overrule_network(facts: Sequence[Fact], case: Case) -> bool:
     """A rule names the value that makes it needed, or the question that is being answered."""
     if not case.is_bound:
         return any(fact.kind == "value" for fact in facts)
+    if case.is_in_form and not any(fact.kind in ("system", "pending") for fact in facts):
+        return False
     is_anchored = any(fact.kind in ("system", "user", "pending") for fact in facts)
     return is_anchored or not _ANSWER.fullmatch(case.intent)
 
@@ -214,9 +221,8 @@ def _clues(turn: Turn, reader: Reader) -> tuple[Fact, ...]:
 def _is_bound(turn: Turn, bound: Collection[str]) -> bool:
     if not turn.actions:
         return turn.intent not in FILLING
-    # While an action is pending, the network is not asked about the standard intents.
-    is_taken = turn.pending is not None and turn.intent in (*STANDARD_INTENTS, NULL)
-    return is_taken or any(action in bound for action in turn.actions)
+    # Stories show a form's interruptions too seldom for a network to learn them at every question.
+    return turn.pending is not None or any(action in bound for action in turn.actions)
 
 
 def _decided_by_value(cases: Iterable[Case]) -> set[Case]:

@@ -93,6 +93,8 @@ class Ontology:
             # A value that fills no slot is what `deny` has always been about.
             if slot and (target or name == "deny"):
                 value, span = self.fit(slot, entity.value), entity.span or (None, None)
+                if entity.span and coerce(entity.value or "", slot.type) is None:
+                    value = entity.value or value  # such as "seven", which the parser reads itself
                 acts.append(LabelledAct("inform" if target else name, slot.name, value, *span))
         implied = {self.slot_names(slot): value for slot, value in self._implied[base].items()}
         if base in self._topics:

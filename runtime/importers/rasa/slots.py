@@ -8,7 +8,7 @@ from budwood.runtime.importers.folder import Notes
 from budwood.runtime.importers.rasa.domain import Domain, DomainSlot, Mapping
 
 YES_AND_NO = frozenset(("affirm", "deny"))
-_NUMERIC_ENTITIES = frozenset(("number", "amount-of-money", "ordinal"))
+_NUMERIC_ENTITIES = frozenset(("number", "ordinal"))
 
 
 def slot_for(domain: Domain, intent: str, entity: str) -> str | None:
@@ -53,7 +53,7 @@ def slot_type(slot: DomainSlot, is_required: bool, has_examples: bool) -> SlotTy
     takes_words = any(not (each.intents and has_examples) for each in slot.mapped("from_text"))
     if is_required and (answers or takes_words):
         return "verbatim"
-    if entities and entities <= _NUMERIC_ENTITIES and not has_examples:
+    if entities and entities <= _NUMERIC_ENTITIES:
         return "number"
     return "verbatim" if is_required and not (has_examples or slot.values) else "text"
 

@@ -133,6 +133,8 @@ class _Walk:
     def _tell(self, act: Act) -> None:
         turn = self.turns[-1]
         if act.slot is not None:
+            slot = self._ontology.slots[act.slot]
+            act = Act(act.intent, act.slot, self._ontology.fit(slot, act.value))
             replaced = (Act(act.intent), *(old for old in turn.acts if old.slot == act.slot))
             turn.acts = [old for old in turn.acts if old not in replaced]
         turn.acts.append(act)
@@ -192,7 +194,7 @@ class _Walk:
             elif self.active and slot.name in ontology.forms[self.active] and self._is_filling():
                 self._answers[slot.name] = ontology.fit(slot, value)
             elif self._last is None and turn.intent:
-                self._tell(Act("inform", slot.name, ontology.fit(slot, value)))
+                self._tell(Act("inform", slot.name, value))
             else:
                 self.known[slot.name] = ontology.fit(slot, value)
 
