@@ -1,4 +1,4 @@
-"""Telling a bare answer to the bot's question from gibberish and from a change of subject."""
+"""Answers to the bot's questions: a bare value, as against gibberish, and a hedged yes."""
 
 from budwood.runtime.language.tokens import Tokens
 from budwood.runtime.language.words import Words
@@ -31,6 +31,14 @@ def bare_answer(tokens: Tokens, words: Words, *, is_open: bool) -> tuple[int, in
         return None
     is_name = is_open and tokens.written(start, end).istitle()
     return None if not is_name and any(map(words.is_gibberish, answer)) else (start, end)
+
+
+def is_hedged(tokens: Tokens, words: Words) -> bool:
+    """Whether a "yes" in these words may be less than whole: "yes, but not there"."""
+    line = f" {' '.join(tokens.words)} "
+    for idiom in words.language.idioms:
+        line = line.replace(f" {idiom} ", " ")
+    return not {*words.language.hedges, *words.language.negative}.isdisjoint(line.split())
 
 
 def _edge(words: list[str], phrases: list[str], *, at_end: bool) -> int:

@@ -114,6 +114,8 @@ def load_language(code: str) -> Language:
             for kind, lines in quantities["patterns"].items()
         },
         meanings=meanings,
+        hedges=words["hedges"].split(),
+        idioms=[" ".join(words_of(idiom)) for idiom in words["idioms"]],
     )
 
 

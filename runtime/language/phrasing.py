@@ -56,6 +56,9 @@ class Phraser:
             clause, used = self._clause(rest, rng)
             clauses.append(clause)
             rest = [act for act in rest if act not in used]
+        if not self._padded and Act("negate") in acts:
+            # Without its comma, "not at all, cheap" says the opposite.
+            return self._pack.glue["clauses"][0].join(clauses)
         return self.join(clauses, rng)
 
     def join(self, clauses: Sequence[str], rng: Random, glue: str = "clauses") -> str:

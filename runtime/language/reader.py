@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from budwood.runtime.language.answers import bare_answer
+from budwood.runtime.language.answers import bare_answer, is_hedged
 from budwood.runtime.language.features import sentence_features
 from budwood.runtime.language.guessing import Guesser
 from budwood.runtime.language.lexicon import NAMED_KINDS, Mention
@@ -21,6 +21,8 @@ from budwood.runtime.language.words import Words
 _FIRST_RATE, _FURTHER_RATE = 5.0, 7.0
 _NO_MENTION = 0.05  # what is left of "it only gives values" when none is found
 _CHANCE_QUANTITY = 0.2  # how often a number or a date turns up in talk of something else
+_HEDGED = 0.65  # too little for a read-back to take as consent
+_YES, _NO = Heard(Label("affirm")), Heard(Label("negate"))
 _EMPTY = (NOTHING, ONLY_MENTIONS)
 
 
@@ -57,6 +59,14 @@ class Reader:
         mentions = self._guesser.complete(tokens, mentions, hints, topic, slots)
         beam = mention_readings(tokens, mentions, self._mention, self.words, slots, asked)
         readings = self._combine(sets, beam)
+        if sum(self.words.root(word) in self.words.negative for word in tokens.words) == 1:
+            readings = [(_without_stray_no(heard), p) for heard, p in readings]
+        affirms = any(_YES in self._heard[at] for numbers, _ in sets for at in numbers)
+        if affirms and is_hedged(tokens, self.words):
+            readings = [(heard, p * _HEDGED) for heard, p in readings] + [
+                (tuple(each for each in heard if each != _YES), p * (1 - _HEDGED))
+                for heard, p in readings
+            ]
         if asked is None or not slots.takes_text(asked):
             return readings
         return _with_answer(readings, tokens, asked, slots.is_open(asked), self.words)
@@ -122,6 +132,12 @@ class Reader:
                     readings.append(((*whole, *heard), weight * p))
             total += weight
         return [(heard, weight / total) for heard, weight in readings]
+
+
+def _without_stray_no(heard: tuple[Heard, ...]) -> tuple[Heard, ...]:
+    """One "not" turns down either a value or the bot's question, and not both."""
+    denies = any(each.label.intent == "deny" for each in heard)
+    return tuple(each for each in heard if each != _NO) if denies else heard
 
 
 def _with_answer(

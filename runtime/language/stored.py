@@ -75,6 +75,8 @@ class Language(Struct, frozen=True):
     numerals: Numerals
     patterns: dict[str, list[str]]  # regular expressions, by type of slot
     meanings: dict[str, dict[str, int | str]]  # of the words that their named groups match
+    hedges: list[str] = []
+    idioms: list[str] = []
 
 
 class Models(Struct, frozen=True):

@@ -44,6 +44,7 @@ from budwood.runtime.model.acts import Act
         ("do they have a car park", None, "ask_parking"),
         ("show me the takings", None, "earnings inform(origin=Hull)"),
         ("for 4 at 7", None, "inform(people=4) inform(time=19:00)"),
+        ("yes but for five", None, "affirm inform(people=5)"),
         ("7", "people", "inform(people=7)"),
         ("7", "time", "inform(time=19:00)"),
         ("just one", "people", "inform(people=1)"),
@@ -94,6 +95,20 @@ def test_a_word_that_holds_a_value_is_not_that_value(hotel):
 
 def test_a_misspelling_scores_low_enough_to_be_doubted(hotel):
     assert hotel.parser.parse("itallian")[0].score < 0.8 < hotel.parser.parse("italian")[0].score
+
+
+@pytest.mark.parametrize(
+    ("text", "is_consent"),
+    [
+        ("yes please", True),
+        ("sure, why not", True),
+        ("yes but not there", False),
+        ("yes no", False),
+    ],
+)
+def test_a_hedged_yes_is_no_consent(hotel, text, is_consent):
+    yes = sum(each.score for each in hotel.parser.parse(text) if Act("affirm") in each.acts)
+    assert (yes >= 0.8) == is_consent
 
 
 def test_spans_point_at_the_words_as_written(hotel):
