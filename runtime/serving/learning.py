@@ -140,7 +140,7 @@ class Learning:
         with self._lock:
             dialogue = list(self._dialogues.get(question.conversation, ()))
         dialogue.append(_user_line(_words.get(), question.turn.hypotheses))
-        beliefs, proposal = beliefs_of(question.state), question.proposal
+        beliefs, proposal = beliefs_of(question.state), str(question.proposal)
         query = Query(question.conversation, dialogue, beliefs, proposal, question.scores)
         if (given := self.desk.ask(query)) is None:
             return None

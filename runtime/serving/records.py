@@ -57,7 +57,9 @@ class Visit:
         self.conversation = conversation
         self._store = store
         stored = store.load(conversation, turn_id)
-        self._data, self._version, self.answer = stored if stored else (None, None, None)
+        self.answer = stored.answer if stored else None
+        self._data = stored.data if stored else None
+        self._version = stored.version if stored else None
         self._release: Callable[[], None] | None = None
 
     def __enter__(self) -> Self:
