@@ -1,8 +1,7 @@
 """What the bot answered in one turn, and why."""
 
+import math
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from budwood.compiler.program import Rule
 from budwood.compiler.table import Cell
@@ -35,16 +34,16 @@ class Reason:
         """The allowed actions, best first, with a GRU's probabilities or a Q-network's values."""
         if self.raw_scores is None:
             return {}
-        network = self.model.network
-        legal = np.flatnonzero(
-            network.encoding.mask(self.turn.allowed) & (self.raw_scores > -np.inf)
-        )
-        scores = self.raw_scores[legal].astype(np.float64)
-        if network.kind == "gru" and len(legal):
-            scores = np.exp(scores - scores.max())
-            scores /= scores.sum()
-        order = np.argsort(-scores, kind="stable")
-        return {str(network.encoding.actions[legal[at]]): float(scores[at]) for at in order}
+        network, raw = self.model.network, self.raw_scores.tolist()
+        allowed = self.turn.allowed
+        legal = [(a, raw[at]) for a, at in network.encoding.positions.items() if a in allowed]
+        scores = dict(sorted((each for each in legal if each[1] > -math.inf), key=lambda e: -e[1]))
+        if network.kind == "q" or not scores:
+            return scores
+        best = max(scores.values())
+        weights = [math.exp(score - best) for score in scores.values()]
+        total = sum(weights)
+        return {action: weight / total for action, weight in zip(scores, weights, strict=True)}
 
     @property
     def guarded(self) -> list[str]:
