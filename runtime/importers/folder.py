@@ -1,7 +1,7 @@
 """The folder that an import writes, and its report."""
 
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -81,12 +81,10 @@ def write_folder(
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(folder, f"cannot be made a folder: {error.strerror}") from error
-        for name in imported.files:
-            with (
-                Path(scratch, name).open("rb") as source,
-                write_whole(folder / name) as target_file,
-            ):
-                shutil.copyfileobj(source, target_file)
+        with ExitStack() as drafts:
+            for name in imported.files:
+                content = Path(scratch, name).read_bytes()
+                drafts.enter_context(write_whole(folder / name)).write(content)
     return imported
 
 

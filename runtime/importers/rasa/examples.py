@@ -9,7 +9,7 @@ from typing import NamedTuple
 from budwood.compiler.program import Place
 from budwood.dsl.values import Value, fold
 from budwood.runtime.importers.folder import Notes
-from budwood.runtime.importers.rasa.domain import entity_key
+from budwood.runtime.importers.rasa.domain import Domain, entity_key
 from budwood.runtime.importers.rasa.nodes import Node, whole_characters
 from budwood.runtime.importers.rasa.sources import Sources
 from budwood.runtime.model.logs import text_fault
@@ -65,6 +65,13 @@ def read_nlu(sources: Sources, notes: Notes) -> Nlu:
             if span and isinstance(value, str):
                 _add_synonym(nlu, example.text[slice(*span)], value, example.place, notes)
     return nlu
+
+
+def note_undeclared(nlu: Nlu, domain: Domain, notes: Notes) -> None:
+    """These are often misspellings."""
+    first = {each.intent.partition("/")[0]: each.place for each in reversed(nlu.examples)}
+    for intent in first.keys() - domain.intents.keys() if domain.intents else ():
+        notes.at(first[intent], f"`{intent}` is not in the domain, and is declared all the same")
 
 
 def annotated(marked: str, node: Node) -> tuple[str, tuple[Entity, ...]]:

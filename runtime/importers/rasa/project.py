@@ -15,7 +15,7 @@ from budwood.runtime.importers.rasa.actions import Actions
 from budwood.runtime.importers.rasa.behaviour import Behaviour, work_out
 from budwood.runtime.importers.rasa.conversations import logs_of, tests_of
 from budwood.runtime.importers.rasa.domain import read_domain
-from budwood.runtime.importers.rasa.examples import read_nlu
+from budwood.runtime.importers.rasa.examples import note_undeclared, read_nlu
 from budwood.runtime.importers.rasa.extractors import with_extracted
 from budwood.runtime.importers.rasa.ontology import Ontology
 from budwood.runtime.importers.rasa.responses import button_examples
@@ -42,6 +42,7 @@ def import_rasa(project: StrPath, output: StrPath, *, force: bool = False) -> Im
 
 def _draft(sources: Sources, notes: Notes) -> Draft:
     domain, nlu = read_domain(sources, notes), read_nlu(sources, notes)
+    note_undeclared(nlu, domain, notes)
     nlu.examples = with_extracted(nlu.examples, domain)
     variants = (variant for each in domain.responses.values() for variant in each)
     nlu.examples += button_examples(variants, nlu.examples, notes)
