@@ -52,7 +52,7 @@ class Course:
             if slot and value is not None and value != DONTCARE:
                 values[slot].append(value)
         author = Author(program, bot.table, named_values(program), values, Random(seed))
-        written = list(author.examples())
+        written = [*author.examples(), *author.variations(labelled)]
         pack = load_pack(program.language)
         phrases = [each for section in pack.phrases.values() for each in section.values()]
         replies = [text for a in program.actions.values() for r in a.replies for text in r[::2]]
@@ -81,7 +81,7 @@ class Course:
         # The more real sentences there are, the less the pack's imagined ones should count.
         real = len(labelled) + sum(len(each.phrases) for each in program.intents.values())
         self._richness = real / (real + _HALF_RICH)
-        imagined = 1 - 0.85 * self._richness
+        imagined = 1 - 0.95 * self._richness
         self._emphasis = np.array(
             [repeats[each] ** 0.5 * (1 if each.lesson else imagined) for each in self._examples]
         )

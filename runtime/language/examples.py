@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from budwood.compiler.program import NULL, STANDARD_INTENTS, Phrase, Program, Slot
+from budwood.compiler.program import NULL, STANDARD_INTENTS, Either, Phrase, Program, Slot
 from budwood.compiler.table import Table
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.lexicon import column_values
@@ -20,6 +21,7 @@ _PER_CUSTOM_INTENT = 100
 _PER_PHRASE = 8
 _BACKGROUND = 500
 _MOST_VALUES = 500
+_MOST_VARIATIONS = 600
 
 
 class Example(NamedTuple):
@@ -79,12 +81,11 @@ class Author:
             if name == "inform" and not self._label:
                 continue  # it is a wish for an entity
             acts = [Act("inform", None, DONTCARE) if name == "dontcare" else Act(name)]
-            for number in range(_PER_LINE * len(phrases.options)):
-                example = Example(self._phraser.draw("acts", name, rng), acts)
-                yield example if number % 2 else self._dressed(example, 0.35)
+            yield from (Example(text, acts) for text in self._coverage(phrases))
+            for _ in range(_PER_LINE * len(phrases.options) // 2):
+                yield self._dressed(Example(self._phraser.sample(phrases, rng), acts), 0.35)
         for name, phrases in self._pack.phrases["alone"].items():
-            for _ in range(_PER_LINE * len(phrases.options)):
-                yield Example(self._phraser.draw("alone", name, rng), [Act(name)])
+            yield from (Example(text, [Act(name)]) for text in self._coverage(phrases))
         yield from self._notions()
         yield from self._slot_turns()
         for _ in range(_BACKGROUND):
@@ -92,6 +93,28 @@ class Author:
             # One word of "see you later" or "all set" must not end a conversation.
             strays = [word for word in rng.sample(self._formulas, 2) if word not in self._decisive]
             yield Example(self._among_others([*strays, *rng.sample(self._common, 2)]), [])
+
+    def variations(self, labelled: Sequence[Example]) -> Iterator[Example]:
+        """Real sentences with a value swapped for one that no list holds, to teach its setting."""
+        slot = self._varied
+        if slot is None or slot.name in self._open:
+            return
+        swaps = [
+            (example, act)
+            for example in {each.text: each for each in labelled}.values()
+            for act in example.acts
+            if act.slot == slot.name and f" {act.value} " in f" {example.text} " != f" {act.value} "
+        ]
+        for example, act in self._rng.sample(swaps, min(len(swaps), _MOST_VARIATIONS)):
+            value = self._made_up(slot)
+            acts = [Act(a.intent, a.slot, value if a is act else a.value) for a in example.acts]
+            yield Example(f" {example.text} ".replace(f" {act.value} ", f" {value} ").strip(), acts)
+
+    def _coverage(self, phrases: Either) -> Iterator[str]:
+        """Distinct expansions of every line, and so nearly always all of a short one's."""
+        for line in phrases.options:
+            drawn = (self._phraser.sample(Either((line,)), self._rng) for _ in range(4 * _PER_LINE))
+            yield from islice(dict.fromkeys(drawn), _PER_LINE * 2 // 3)
 
     def _from_phrase(self, intent: str, phrase: Phrase, count: int) -> Iterator[Example]:
         """A phrase as written, then as people might vary it."""

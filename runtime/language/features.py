@@ -12,6 +12,7 @@ from budwood.runtime.language.words import Words
 Hint = tuple[int, int, int]
 
 _WINDOW = 6
+_SHORT = 3  # a sentence of so few words is also a feature as a whole: "ok" is not "ok, so..."
 _DIGITS = re.compile(r"\d+")
 
 
@@ -39,6 +40,8 @@ def sentence_features(
             at = mention.start
     line.append(">")
     features += [f"+{first} {second}" for first, second in pairwise(line)]
+    if len(line) <= _SHORT + 2:
+        features.append(f"!{' '.join(line)}")
     return list(dict.fromkeys(features))
 
 
