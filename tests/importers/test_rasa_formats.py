@@ -110,6 +110,20 @@ rules:
     assert [chat.hear(f'{i}(town = "Hull")').text for i in ("go", "inform")] == ["B", "A"]
 
 
+def test_a_story_that_starts_with_an_action_is_also_led_up_to(tmp_path):
+    imported(
+        tmp_path,
+        GREETER,
+        """
+rules: [{rule: r, steps: [intent: greet, action: utter_hi]}]
+stories: [{story: s, steps: [action: utter_hi, intent: affirm, action: utter_default]}]
+""",
+    )
+    talks = read_conversations(tmp_path / "bot" / "logs.jsonl").conversations
+    (led,) = (talk for talk in talks if talk[0].conversation == "s #2")
+    assert [turn.user[0].acts[0].intent for turn in led] == ["greet", "affirm"]
+
+
 def test_stories_that_branch_without_end_are_sampled(tmp_path):
     forks = ", ".join(["or: [intent: a, intent: b], action: utter_hi"] * 30)
     _, notes = imported(

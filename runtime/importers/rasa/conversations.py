@@ -20,6 +20,7 @@ _INTERRUPTIONS = 6  # for each intent
 
 def logs_of(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[LogTurn]:
     seen: Counter[str] = Counter()
+    dialogues = [*dialogues, *_led_into(dialogues)]
     for dialogue in (*dialogues, *_joined(dialogues, forms), *_interrupted(dialogues)):
         seen[dialogue.title] += 1
         name = f"{dialogue.title} #{seen[dialogue.title]}"
@@ -30,6 +31,18 @@ def logs_of(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[L
                 yield LogTurn(
                     name, user=[Hypothesis(turn.acts)] if turn.acts else None, system=system
                 )
+
+
+def _led_into(dialogues: Sequence[Dialogue]) -> Iterator[Dialogue]:
+    """A story that starts with an action goes on from wherever another takes that action."""
+    leads: dict[str, list[Turn]] = {}
+    for each in (each for each in dialogues if not each.turns[0].actions):
+        for at, turn in enumerate(each.turns):
+            if turn.actions and not (turn.pending or turn.question):
+                leads.setdefault(turn.actions[-1], each.turns[: at + 1])
+    for each in dialogues:
+        if (opening := each.turns[0].actions) and opening[-1] in leads:
+            yield replace(each, turns=[*leads[opening[-1]], *each.turns[1:]])
 
 
 def _joined(dialogues: Sequence[Dialogue], forms: Collection[str]) -> Iterator[Dialogue]:
