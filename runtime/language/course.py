@@ -36,6 +36,7 @@ from budwood.runtime.model.utterances import Utterance
 _ANY_DAY = date(2030, 1, 1)  # fitting must not depend on the clock
 _MOST_VALUE_LABELS = 300
 _HALF_RICH = 100  # sentences of its own
+_RICH_ENOUGH = 0.9  # below this, most values that users give are new, and come with no hint
 _DISCOUNTS = {NOTHING: 0.7, ONLY_MENTIONS: 0.4}  # off their margins, in the richest of bots
 
 
@@ -245,6 +246,9 @@ class Course:
                         first_tag[slot],
                         *[first_tag[slot] + 1] * (end - start - 1),
                     ]
+            if hints and self._richness < _RICH_ENOUGH:
+                sentences.append(token_features(note.tokens, note.listed, (), topic, self._words))
+                tags.append(tags[-1])
         return slots, fit_tagger(sentences, tags, 1 + 2 * len(slots), self._seed)
 
 

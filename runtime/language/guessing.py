@@ -112,7 +112,7 @@ class Guesser:
             elif twin.source == "listed" and (is_learned or slot not in slots.listed):
                 guess, stands = twin._replace(senses=twin.senses + guess.senses), True
             else:
-                stands = twin.source != "listed"
+                stands = twin.source == "inflected"  # "western style" is not in the west
         elif is_learned or slot not in slots.listed:
             stands = True
         else:
