@@ -65,7 +65,7 @@ ELSEWHERE = {
     "EAPC, sut&fpt, 30% feedback": Row(Scheme("eapc", heuristic="sut&fpt"), feedback=0.3),
     "EAPC, fpt, alpha 0.83": Row(Scheme("eapc", heuristic="fpt", alpha=0.83)),
 }
-ROWS = GRID | HEADLINE | ELSEWHERE
+ROWS = HEADLINE | GRID | ELSEWHERE
 
 
 @cache
@@ -111,6 +111,7 @@ def line(name: str, row: Row, ideal: float) -> str:
     runs = records(row)
     own = [run["outcomes"] for run in runs]
     teachers = [run["outcomes"] for run in records(row.teacher)][: len(runs)]
+    assert len(teachers) == len(runs), "the teacher has yet to meet the same users"
     level = np.mean(teachers)
     tests = [np.transpose(run["tests"]) for run in runs]
     cells = [
@@ -155,6 +156,10 @@ def plot(file: Path) -> None:
     plot_curves(file, schemes, teacher)
 
 
+def _urgency(row: Row, seed: int) -> tuple[bool, int]:
+    return row.scheme not in (None, GUIDED), seed - 2 * (row in HEADLINE.values())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--processes", type=int, default=2)
@@ -164,11 +169,11 @@ def main() -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
     rows = [each for row in ROWS.values() for each in (row.teacher, row)]
     jobs = {path(row, seed): (row, seed) for row in rows for seed in range(row.seeds)}
+    # The default first, and then seed by seed, so that a partial table is of some use.
+    order = sorted(jobs, key=lambda file: _urgency(*jobs[file]))
     if not options.cached:
         with processes(options.processes) as pool:
-            futures = [
-                pool.submit(measure, *job) for file, job in jobs.items() if not file.exists()
-            ]
+            futures = [pool.submit(measure, *jobs[file]) for file in order if not file.exists()]
             for future in as_completed(futures):
                 future.result()
     report()

@@ -115,7 +115,8 @@ def command(source: Path, output: Path, as_json: bool, **given: Any) -> None:
 
 def _schemes(given: dict[str, Any]) -> list[Scheme]:
     """Each strategy with each heuristic. An option that none of them reads is a mistake."""
-    is_human, strategies = given["teacher"] == "human", given["strategy"] or ("guided",)
+    is_human = given["teacher"] == "human"
+    strategies: Sequence[Strategy] = given["strategy"] or ("guided",)
     if given["teacher"] == "none":
         refuse_options(["strategy"], "--teacher none")
         strategies = ("none",)

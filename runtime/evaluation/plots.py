@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from budwood.dsl.errors import BudwoodError, InputError
-from budwood.runtime.evaluation.curves import WINDOW, moving_success
+from budwood.runtime.evaluation.curves import WINDOW, Curve, moving_success
 from budwood.runtime.model.files import StrPath, write_whole
 
 if TYPE_CHECKING:
@@ -58,6 +59,6 @@ def plot_curves(path: StrPath, schemes: Mapping[str, Sequence[Curves]], teacher:
         figure.savefig(file, format=Path(path).suffix[1:].lower())
 
 
-def _band(axes: "Axes", dialogues: Sequence[int], runs: np.ndarray, name: str) -> None:
+def _band(axes: "Axes", dialogues: ArrayLike, runs: Curve, name: str) -> None:
     (line,) = axes.plot(dialogues, runs.mean(0), label=name, linewidth=1.2)
     axes.fill_between(dialogues, runs.min(0), runs.max(0), color=line.get_color(), alpha=0.1, lw=0)

@@ -23,7 +23,7 @@ def assemble(
     rng: np.random.Generator,
 ) -> Guided | TaughtDQN:
     encoding = Scribe(program).encoding
-    consultant = rationed and Consultant(rationed, scheme, encoding)
+    consultant = Consultant(rationed, scheme, encoding) if rationed else None
     if scheme.strategy == "guided":
         return Guided(program, teacher, consultant, scheme.learning_rate, rng)
     strategy: Untaught

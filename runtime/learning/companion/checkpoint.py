@@ -23,7 +23,8 @@ _REST = "rest.json"
 
 
 def snapshot(learner: object, settings: dict[str, Any]) -> bytes:
-    arrays, rest = {}, {"settings": settings}
+    arrays: dict[str, Any] = {}
+    rest: dict[str, Any] = {"settings": settings}
     for place, owner, name in _attributes(learner, ""):
         value = getattr(owner, name)
         if isinstance(value, dict):

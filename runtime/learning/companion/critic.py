@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from budwood.runtime.learning.companion.experience import Columns
 from budwood.runtime.learning.companion.relations import Relations
@@ -96,11 +97,11 @@ class Critic:
             solved = torch.cholesky_solve(torch.from_numpy(evidence)[:, None], self._factor)
             self.weights = solved.numpy()[:, 0].astype(np.float32)
 
-    def draw(self, count: int, width: float, rng: np.random.Generator) -> Floats:
-        """Weights from the posterior of the last fit, with its spread times `width`."""
-        noise = torch.from_numpy(rng.standard_normal((len(self.weights), count)))
+    def draw(self, widths: NDArray[np.float64], rng: np.random.Generator) -> Floats:
+        """Weights from the posterior of the last fit, one for each multiple of its spread."""
+        noise = torch.from_numpy(rng.standard_normal((len(self.weights), len(widths))))
         drawn = torch.linalg.solve_triangular(self._factor.T, noise, upper=True).numpy()
-        weights: Floats = (self.weights + width * drawn.T).astype(np.float32, order="C")
+        weights: Floats = (self.weights + (widths * drawn).T).astype(np.float32, order="C")
         return weights
 
     def opinion(self, weights: Floats) -> Opinion:
@@ -126,7 +127,8 @@ class Critic:
 
     def _places(self, kind: int) -> Indices:
         size = (len(self.weights) - self._shared) // self.relations.kind_count
-        return np.r_[: self._shared, self._shared + kind * size + np.arange(size)]
+        own = self._shared + kind * size + np.arange(size)
+        return np.concatenate([np.arange(self._shared), own])
 
 
 def _history(rows: Columns, context: Floats, own: Floats) -> Floats:
@@ -145,7 +147,7 @@ def _returns(rows: Columns, values: Floats) -> Floats:
     best = np.where(rows["allowed"], values, -np.inf).max(1)
     made = values[np.arange(len(left)), rows["action"]]
     trace = _LAMBDA * np.exp(np.minimum(made - best, 0) / _NEARLY_BEST)
-    returns: Floats = rows["success"] - _TURN_COST * rows["turns"]
+    returns: Floats = rows["success"] - np.float32(_TURN_COST) * rows["turns"]
     for remaining in range(1, left.max() + 1):
         after = np.flatnonzero(left == remaining) + 1
         surprise = trace[after] * (returns[after] - made[after])

@@ -7,7 +7,7 @@ import torch
 
 from budwood.compiler.program import Program
 from budwood.runtime.learning.companion.experience import Columns, Move
-from budwood.runtime.learning.companion.qnet import UNITS, QNet, best_allowed, taken
+from budwood.runtime.learning.companion.qnet import UNITS, QNet, best_allowed, taken, total
 from budwood.runtime.learning.companion.scheme import TURN_COST, Learner
 from budwood.runtime.learning.student import Adam
 from budwood.runtime.model.encoding import Floats
@@ -50,7 +50,7 @@ class DQN:
         if self._kind == "dropout":
             return self._vote(move, rng)
         heads = self.net.values(move.features, self.net.arrays)
-        values = sum(heads[1:], heads[0])
+        values = total(heads)
         first, last = EXPLORATION
         if rng.random() < max(last, first * (1 - dialogues / EXPLORING_DIALOGUES)):
             action = int(rng.choice(np.flatnonzero(move.allowed)))
@@ -69,7 +69,7 @@ class DQN:
             rewards = [rewards[0] + rewards[1]]
         ahead = net.values(batch["next_features"], self.target)
         # With a best action of its own, the turn head would learn to make users hang up.
-        following = np.arange(BATCH), best_allowed(sum(ahead), batch["next_allowed"])
+        following = np.arange(BATCH), best_allowed(total(ahead), batch["next_allowed"])
         discount = np.float32(DISCOUNT) * (batch["left"] > 0)
         kept = torch.from_numpy(_kept(BATCH, rng)) if self._kind == "dropout" else None
         heads = net.values(torch.from_numpy(batch["features"]), net.tensors, kept)

@@ -10,7 +10,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from budwood.compiler.program import Program
 from budwood.runtime.learning.companion.critic import Critic, Opinion
@@ -40,7 +40,8 @@ from budwood.runtime.model.network import Network
 _JUDGED, _UNJUDGED, _RULED = 30_000, 10_000, 3_000  # moves kept
 _LEAST_NEWS, _SHARE_OF_NEWS, _MOST_NEWS = 10, 0.08, 250  # judged dialogues between fits
 _DRAWS = 16
-_BOLDNESS = 0.6  # the width of the draws, for each share of failures that is left
+_BOLDNESS = 0.5  # the width of the draws, for each share of failures that is left
+_BOLDEST, _SETTLING = 2.5, 400  # how much wider the widest draw gets, over so many dialogues
 _STEPS, _STEPS_FULLY = 60, 600
 _SHARPNESS = 0.01
 _MOST_REGRET = 0.004  # for a move, in the critic's eyes
@@ -80,7 +81,7 @@ class Guided:
         self.news = 0  # judged dialogues since the last fit
         self.regret = math.inf
         self.agreement: float | None = None
-        self.draws = self.critic.draw(_DRAWS, 0.0, rng)
+        self.draws = self.critic.draw(np.zeros(_DRAWS), rng)
         self._teacher, self._rate = teacher, rate or IMITATION_RATE
         self.publish()
 
@@ -105,16 +106,21 @@ class Guided:
         published = self._published
         advised = position(self._teacher.answer(question), self.net.encoding)
         advised = int(move.allowed.argmax()) if advised < 0 else advised
+        doubt = published.doubts[episode.lot]
+        (judged,) = self._judge(doubt, move.features[None], move.allowed[None], [advised])
+        (own,) = self.net.values(move.features, published.student)
         if episode.actor == STUDENT:
-            (values,) = self.net.values(move.features, published.student)
-            action = int(best_allowed(values, move.allowed))
+            action = int(best_allowed(own, move.allowed))
         else:
-            doubt = published.doubts[episode.lot]
-            values = self.judge(doubt, move.features[None], move.allowed[None], [advised])[0]
-            action = int(values.argmax()) if episode.actor == EXPLORER else advised
+            action = int(judged.argmax()) if episode.actor == EXPLORER else advised
         source = "teacher" if action == advised and episode.actor != STUDENT else "network"
         move = move._replace(action=action, advised=advised, source=source)
-        return self._consult(question, move, values, rng)
+        if self.consultant is None:
+            return move
+        # The critic knows how far apart the actions are, and the student what the turn is worth.
+        values = np.maximum(judged, judged[np.isfinite(judged)].min()) - judged[advised]
+        proposal = Proposal(action, values + own[advised], float(own[advised]))
+        return _overruled(move, self.consultant.consult(question, move, proposal, rng))
 
     def store(self, episode: Episode, success: bool | None, rng: np.random.Generator) -> None:
         if episode.ruled:
@@ -133,7 +139,7 @@ class Guided:
             return
         self.news = 0
         self.critic.fit(self.judged.in_order())
-        self.draws = self.critic.draw(_DRAWS, _BOLDNESS * self.rota.room, rng)
+        self.draws = self.critic.draw(self._widths(), rng)
         self._teach(_STEPS_FULLY if fully else _STEPS, rng)
         self.publish()
 
@@ -144,22 +150,14 @@ class Guided:
     def network(self) -> Network:
         return Network(self.net.blocks, self._published.student)
 
-    def _consult(
-        self, question: Question, move: Move, values: Floats, rng: np.random.Generator
-    ) -> Move:
-        if self.consultant is None:
-            return move
-        values = np.fmax(values, -1)
-        proposal = Proposal(move.action, values, float(values[move.action]))
-        picked = self.consultant.consult(question, move, proposal, rng)
-        if picked is None:
-            return move
-        if picked < 0:
-            return move._replace(extra=-_PRAISE)
-        source = move.source if picked == move.action else "human"
-        return move._replace(action=picked, source=source, extra=_PRAISE)
+    def _widths(self) -> NDArray[np.float64]:
+        """Narrow draws are safe, but would never try again what had bad luck. So a few are wide."""
+        widest = 1 + (_BOLDEST - 1) * min(1, self.rota.judged / _SETTLING)
+        return _BOLDNESS * self.rota.room * widest ** (np.linspace(0, 1, _DRAWS) ** 6)
 
-    def judge(self, opinion: Opinion, features: Floats, allowed: Mask, advice: ArrayLike) -> Floats:
+    def _judge(
+        self, opinion: Opinion, features: Floats, allowed: Mask, advice: ArrayLike
+    ) -> Floats:
         """The advantages of the actions that may be tried, and -inf for the others."""
         advised, relations = np.asarray(advice), self.critic.relations
         values = opinion.advantages(features, relations.context(features, advised), advised)
@@ -175,7 +173,7 @@ class Guided:
         rows = {name: np.concatenate([pool[name] for pool in pools]) for name in pools[0]}
         features, allowed = rows["features"], rows["allowed"]
         opinion = self.critic.opinion(self.critic.weights)
-        values = self.judge(opinion, features, allowed, rows["advised"])
+        values = self._judge(opinion, features, allowed, rows["advised"])
         worth = values.max(1) + self.critic.baseline(rows)
         lessons = [Lesson(features, allowed, chances(values, allowed, _SHARPNESS), worth)]
         lessons += [Lesson.copying(self.ruled.in_order())] if self.ruled else []
@@ -185,3 +183,13 @@ class Guided:
         regrets = recent.max(1) - recent[np.arange(len(chosen)), chosen]
         self.regret = float(regrets.clip(max=1).mean())
         self.agreement = float(np.mean(regrets == 0))
+
+
+def _overruled(move: Move, picked: int | None) -> Move:
+    """A person's verdict counts as a reward for that move alone."""
+    if picked is None:
+        return move
+    if picked < 0:
+        return move._replace(extra=-_PRAISE)
+    source = move.source if picked == move.action else "human"
+    return move._replace(action=picked, source=source, extra=_PRAISE)

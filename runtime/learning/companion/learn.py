@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from budwood.compiler.build import compile_file
 from budwood.dsl.errors import BudwoodError, InputError
 from budwood.runtime.evaluation import curves
@@ -25,7 +27,7 @@ from budwood.runtime.learning.companion.runs import (
 )
 from budwood.runtime.learning.companion.scheme import GUIDED, Scheme
 from budwood.runtime.learning.companion.teachers import Ask, TeacherName, teacher_of
-from budwood.runtime.learning.companion.verdict import Verdict, on_same_users
+from budwood.runtime.learning.companion.verdict import Verdict, is_settled, on_same_users
 from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
@@ -36,7 +38,8 @@ from budwood.runtime.simulation.simulator import DEFAULT_ERROR_RATE
 # Risk is counted from this far below the teacher, and the hitting time to this far above.
 MARGIN = 0.05
 
-_TEST_DIALOGUES, _PROMOTION_DIALOGUES = 400, 2000
+_TEST_DIALOGUES = 300
+_PROMOTION_DIALOGUES, _PROMOTION_ROUND = 4000, 500
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,9 @@ def learn(
     users = compile_file(user) if user else None
     model = _load(source, output, seeds[0], [*(users.sources if users else ()), checkpoint])
     name = _teacher(model, teacher)
-    first = Run(model, name, GUIDED, users, dialogues, error_rate, feedback, budget, _TEST_DIALOGUES)
+    first = Run(
+        model, name, GUIDED, users, dialogues, error_rate, feedback, budget, _TEST_DIALOGUES
+    )
     runs = [replace(first, scheme=scheme, seed=seed) for scheme in schemes for seed in seeds]
     if len(runs) == 1 and executor is None:
         results = [play(runs[0], ask=ask, checkpoint=checkpoint, progress=progress)]
@@ -184,14 +189,20 @@ def _compare(run: Run, result: Result) -> Verdict:
     """With the current model, whoever taught; or with the rules, where there is no model yet."""
     simulator, users = run.simulator(), run.users("promotion", _PROMOTION_DIALOGUES)
     rival = _teacher(run.model, None)
-    student = outcomes_of(greedy(result.network), simulator, users)
-    current = outcomes_of(alone(teacher_of(run.model, rival)), simulator, users)
+    policies = greedy(result.network), alone(teacher_of(run.model, rival))
+    student, current = list[bool](), list[bool]()
+    for start in range(0, len(users), _PROMOTION_ROUND):
+        for outcomes, policy in zip((student, current), policies, strict=True):
+            outcomes += outcomes_of(policy, simulator, users[start : start + _PROMOTION_ROUND])
+        if is_settled(student, current):
+            break
     return on_same_users(student, current, "the current model" if rival == "model" else "the rules")
 
 
 def _write(student: Model, output: StrPath, verdict: Verdict) -> bool:
     """A first model, in a new file, replaces nothing: it is written however it fares."""
     is_first = len(student.lineage) == 1 and not Path(output).exists()
-    if written := verdict.promoted or is_first:
+    is_sound = all(np.isfinite(array).all() for array in student.network.weights.values())
+    if written := is_sound and (verdict.promoted or is_first):
         save_model(student, output)
     return written

@@ -233,6 +233,8 @@ class Companion:
 
     def network(self) -> Network:
         with self._trainer:
+            if not self.is_started:
+                self.train()
             return self.method.network()
 
     def model(self) -> Model:

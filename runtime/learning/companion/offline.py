@@ -127,7 +127,7 @@ def _judge(method: Guided, trial: Pool, conversations: int, rng: np.random.Gener
     features, advised = rows["features"][departs], rows["advised"][departs]
     context, each = critic.relations.context(features, advised), np.arange(len(advised))
     gains = []
-    for weights in critic.draw(_DRAWS, 1.0, rng):
+    for weights in critic.draw(np.ones(_DRAWS), rng):
         advantages = critic.opinion(weights).advantages(features, context, advised)
         total = (advantages[each, chosen[departs]] - advantages[each, advised]).sum()
         gains.append(total / conversations)

@@ -22,9 +22,9 @@ from budwood.runtime.model.network import Network
 from budwood.runtime.simulation import runner
 from budwood.runtime.simulation.dialogue import Dialogue
 
-_WATCHED, _SCREENING, _MEASURING = 300, 700, 1500  # dialogues
+_WATCHED, _SCREENING, _MEASURING = 200, 500, 1000  # dialogues
 _MOST_FACTS = 200
-_CANDIDATES, _MOST_PROPOSED, _MOST_SHOWN = 6, 3, 8
+_CANDIDATES, _MOST_PROPOSED, _MOST_SHOWN = 5, 3, 8
 # What one turn can add to a line's promise, or take from it: the values are not that exact.
 _MOST_PROMISE = 0.1
 

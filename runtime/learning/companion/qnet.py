@@ -73,19 +73,19 @@ class QNet:
         self, lessons: Sequence[Lesson], *, steps: int, rate: float, rng: np.random.Generator
     ) -> None:
         features, allowed, targets, worth = map(np.concatenate, zip(*lessons, strict=True))
-        is_valued, worth = (
-            torch.from_numpy(~np.isnan(worth)),
-            torch.from_numpy(np.nan_to_num(worth)),
-        )
+        is_valued, known = map(torch.from_numpy, (~np.isnan(worth), np.nan_to_num(worth)))
         optimiser, best = Adam(self.tensors, rate), targets.argmax(1)
         for step in range(steps):
             rows = rng.integers(len(features), size=_BATCH)
-            heads = self.values(torch.from_numpy(features[rows]), self.tensors)
-            values = sum(heads[1:], heads[0])
+            values = total(self.values(torch.from_numpy(features[rows]), self.tensors))
             wanted, legal = torch.from_numpy(targets[rows]), torch.from_numpy(allowed[rows])
-            errors = (taken(values, best[rows]) - worth[rows]) * is_valued[rows]
+            errors = (taken(values, best[rows]) - known[rows]) * is_valued[rows]
             losses = cross_entropy(values / TEMPERATURE, wanted, legal) + errors.square()
             optimiser.step(losses.mean(), pace=min(1 - step / steps, (step + 1) / 10))
+
+
+def total(heads: Sequence[Array]) -> Array:
+    return sum(heads[1:], heads[0])
 
 
 def taken(values: Tensor, actions: Indices) -> Tensor:
@@ -101,7 +101,8 @@ def best_allowed(values: Floats, allowed: Mask) -> Indices:
 def chances(values: Floats, allowed: Mask, temperature: float) -> Floats:
     legal = np.where(allowed, values, -np.inf)
     odds = np.exp((legal - legal.max(-1, keepdims=True)) / temperature)
-    return (odds / odds.sum(-1, keepdims=True)).astype(np.float32)
+    shares: Floats = odds / odds.sum(-1, keepdims=True)
+    return shares.astype(np.float32)
 
 
 def _relu(values: Array) -> Array:

@@ -12,6 +12,7 @@ from budwood.runtime.learning.companion.rota import rate
 TOLERANCE = 0.02
 
 _Z = 1.645  # one-sided
+_SETTLED = 3.5
 _LEAST_DIALOGUES = 30
 
 
@@ -36,6 +37,12 @@ def paired_gain(outcomes: Sequence[bool], others: Sequence[bool]) -> tuple[float
     """The gain in success with the same users, and its standard error."""
     gains = np.subtract(outcomes, others, dtype=np.float64)
     return float(gains.mean()), float(gains.std(ddof=1)) / math.sqrt(len(gains))
+
+
+def is_settled(student: Sequence[bool], current: Sequence[bool]) -> bool:
+    """Whether more users could hardly change the verdict. Looking early takes a stricter bound."""
+    gain, error = paired_gain(student, current)
+    return abs(gain + TOLERANCE) > _SETTLED * error
 
 
 def on_same_users(student: Sequence[bool], current: Sequence[bool], rival: str) -> Verdict:
