@@ -22,6 +22,8 @@ _FIRST_RATE, _FURTHER_RATE = 5.0, 7.0
 _NO_MENTION = 0.05  # what is left of "it only gives values" when none is found
 _CHANCE_QUANTITY = 0.2  # how often a number or a date turns up in talk of something else
 _HEDGED = 0.65  # too little for a read-back to take as consent
+_SURE = 0.6
+_BARE_INFORM = Heard(Label("inform"))
 _YES, _NO = Heard(Label("affirm")), Heard(Label("negate"))
 _EMPTY = (NOTHING, ONLY_MENTIONS)
 
@@ -152,6 +154,12 @@ def _with_answer(
         Label("inform", asked, value), Mention(*span, "text", "guessed", ((asked, value),))
     )
     share = TRUST["guessed" if is_open else "misspelt"]
-    unheard = sum(p for heard, p in readings if not heard)
-    kept = [reading for reading in readings if reading[0]]
+    # Where any text will do, an answer is likelier than an unsure guess at something else.
+    is_sure = any(p >= _SURE for heard, p in readings if heard and heard != (_BARE_INFORM,))
+    kept = [
+        (heard, p)
+        for heard, p in readings
+        if heard and (is_sure or not is_open or any(each.label.slot == asked for each in heard))
+    ]
+    unheard = max(1 - sum(p for _, p in kept), 0.0)
     return [*kept, ((answer,), unheard * share), ((), unheard * (1 - share))]

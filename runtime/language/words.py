@@ -69,7 +69,7 @@ class Words:
 
     def _root(self, word: str) -> str:
         """The one form of all the words that mean the same as this."""
-        stem = self._stem(word)
+        stem = "@" if "@" in word else self._stem(word)
         return "0" if word[-1].isdigit() and word[0].isdigit() else self._alike.get(stem, stem)
 
     def _rank(self, word: str) -> str:
@@ -80,6 +80,8 @@ class Words:
 
     def _features(self, word: str) -> tuple[str, ...]:
         """The first character of a feature says its kind: "~" is a run of letters."""
+        if "@" in word:
+            return ("!@",)  # one e-mail address says what any other does
         padded = f" {word[:24]} "
         sizes = () if word in self.function or len(word) < 2 or word[0].isdigit() else (3, 4)
         runs = (padded[at : at + size] for size in sizes for at in range(len(padded) - size + 1))
