@@ -45,14 +45,15 @@ def main() -> None:
             measure(project, Path(scratch, project))
         folder = Path(scratch, PROJECTS[-1])
         (folder / "v2.dm").write_text(ADDITION)
-        words = ("extend", "v1.bud", "v2.dm", "--logs", "logs.jsonl", "-o", "v2.bud", "--json")
-        extended = run(BUDWOOD, *words, cwd=folder)
-    diff = json.loads(extended.output)
-    print(
-        f"Adding an intent and a rule to {PROJECTS[-1]}: {extended}; "
-        f"{diff['untouched_changed']} of {diff['untouched_turns']:,} untouched decisions changed; "
-        f"the network follows the rule in {diff['satisfaction']:.3f} of its turns"
-    )
+        for logs in (("--logs", "logs.jsonl"), ()):
+            words = ("extend", "v1.bud", "v2.dm", *logs, "-o", "v2.bud", "--json")
+            extended = run(BUDWOOD, *words, cwd=folder)
+            diff = json.loads(extended.output)
+            print(
+                f"Adding an intent and a rule, {'with' if logs else 'without'} logs: {extended}; "
+                f"{diff['untouched_changed']} of {diff['untouched_turns']:,} untouched decisions "
+                f"changed; the network follows the rule in {diff['satisfaction']:.3f} of its turns"
+            )
 
 
 if __name__ == "__main__":
