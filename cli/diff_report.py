@@ -1,5 +1,6 @@
 """Printing what changed between two models: the page that a developer reads before shipping."""
 
+from textwrap import wrap
 from typing import TYPE_CHECKING
 
 from budwood.cli.log_report import show_unknown
@@ -10,8 +11,13 @@ if TYPE_CHECKING:
     from budwood.runtime.evaluation.diff import Diff
     from budwood.runtime.evaluation.excerpts import Excerpt
 
-_MOST_NAMES = 12
+_MOST_NAMES = 40
 _MOST_RULES = 20
+_SOURCES = {
+    "logs": "",
+    "reparsed": " in the logs, parsed again",
+    "simulated": " with simulated users",
+}
 _TITLES = {
     "untouched": "A changed decision that uses nothing new",
     "rule": "A rule at work",
@@ -37,8 +43,9 @@ def show_changes(changes: "Changelist", *, most: int | None = _MOST_NAMES) -> No
             say(title, bold=True)
         for kind, names in kinds.items():
             shown = names[:most] + [f"and {len(names[most:])} more"] * bool(most and names[most:])
-            joint = "\n" + " " * 12 if kind in ("rules", "guards", "advice") else ", "
-            say(f"  {kind:<10}{joint.join(shown)}")
+            is_statements = kind in ("rules", "guards", "advice")
+            lines = shown if is_statements else wrap(", ".join(shown), 88, break_on_hyphens=False)
+            say(f"  {kind:<10}" + f"\n{'':12}".join(lines))
     if changes.opening:
         before, after = map(", ".join, changes.opening)
         say(f"The opening was {before} and is now {after}, so every conversation is touched.")
@@ -78,8 +85,9 @@ def _show_rules(diff: "Diff") -> None:
         return
     title = "New rules, which are always enforced"
     if diff.satisfaction is not None:
-        users = " with simulated users" if diff.satisfaction_simulated else ""
-        title += f": the network alone follows {diff.satisfaction:.1%}{users}"
+        title += (
+            f": the network alone follows {diff.satisfaction:.1%}{_SOURCES[diff.satisfaction_on]}"
+        )
     say(f"\n{title}", bold=True)
     # The least followed come first, so that a long list hides no trouble.
     rules = sorted(diff.rules, key=lambda rule: rule.followed - rule.turns)

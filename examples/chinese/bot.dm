@@ -17,7 +17,9 @@ synonym "日料": "日本菜", "日本料理"
 
 intent hello, bye, thankyou, inform, request, confirm, affirm, negate, deny, reqalts
 intent repeat, restart, cancel
-intent inform: "[帮我](找|推荐)(个|一家)(餐厅|饭馆|吃饭的地方)", "[我]想吃{菜系}"
+intent inform:
+    "[帮我](找|推荐)(个|一家)(餐厅|饭馆|吃饭的地方)"
+    "[我]想吃{菜系}"
 intent request(地址): "(在哪里|怎么走)"
 intent request(人均): "(多少钱|贵不贵)"
 

@@ -8,7 +8,9 @@ slot author informable requestable called "author", "writer"
 
 intent hello, bye, thankyou, inform, request, affirm, negate, deny, reqalts, cancel
 intent request(author): "who wrote it"
-intent borrow: "[(can I|I'd like to)] (borrow|take out|reserve) (it|that one|{title})", "I'll take it"
+intent borrow:
+    "[(can I|I'd like to)] (borrow|take out|reserve) (it|that one|{title})"
+    "I'll take it"
 
 action hello: "Hello! What would you like to read?"
 action offer: "We have {title}, by {author}."

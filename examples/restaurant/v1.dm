@@ -15,7 +15,9 @@ synonym "moderate": "moderately priced", "mid-range"
 synonym "expensive": "upmarket", "fancy"
 
 intent hello, bye, thankyou, inform, request, affirm, negate, deny, reqalts
-intent request(address): "where is it", "how do I get there"
+intent request(address):
+    "where is it"
+    "how do I get there"
 intent request(phone): "how do I ring them"
 
 action hello: "Hello! I can find you a restaurant by food, area or price."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from budwood.compiler.alignment import Alignment
 from budwood.compiler.layout import why_enforced_only
@@ -53,7 +54,7 @@ class Diff:
     rule_turns: int = 0  # touched, and a rule fired
     satisfaction: float | None = None
     satisfaction_turns: int = 0
-    satisfaction_simulated: bool = False  # no new rule fires in the logs
+    satisfaction_on: Literal["logs", "reparsed", "simulated"] = "logs"
     rules: list[RuleReport] = field(default_factory=list)
     examples: list[Excerpt] = field(default_factory=list)
     unknown_acts: dict[str, int] = field(default_factory=dict)  # to the new model
@@ -80,23 +81,36 @@ def read_sample(logs: StrPath | None, seed: int) -> Sample | None:
     return replace(sample, conversations=spoken)
 
 
-def diff_models(old: Model, new: Model, sample: Sample | None = None, *, seed: int = 0) -> Diff:
-    if sample is not None:
-        report = _Comparison(old, new).run(sample.conversations, sample.total_turns)
-        if report.satisfaction_turns or all(rule.enforced_only for rule in report.rules):
-            return report
-    # Not the seed itself, with which `extend` simulates the dialogues that it trains on.
-    conversations = simulate_conversations(new, dialogues=SIMULATED_DIALOGUES, seed=seed + 1)
-    simulated = _Comparison(old, new).run(conversations, 0)
+def diff_models(
+    old: Model,
+    new: Model,
+    sample: Sample | None = None,
+    *,
+    reparsed: Conversations = (),
+    seed: int = 0,
+) -> Diff:
+    """If no new rule fires in the logs, they are measured on `reparsed`, or on simulated users."""
+
+    def simulated() -> Diff:
+        # Not the seed itself, with which `extend` simulates the dialogues that it trains on.
+        conversations = simulate_conversations(new, dialogues=SIMULATED_DIALOGUES, seed=seed + 1)
+        return replace(_Comparison(old, new).run(conversations, 0), satisfaction_on="simulated")
+
     if sample is None:
-        return replace(simulated, simulated=True, satisfaction_simulated=True)
+        return replace(simulated(), simulated=True)
+    report = _Comparison(old, new).run(sample.conversations, sample.total_turns)
+    if report.satisfaction_turns or all(rule.enforced_only for rule in report.rules):
+        return report
+    other = replace(_Comparison(old, new).run(reparsed, 0), satisfaction_on="reparsed")
+    if not other.satisfaction_turns:
+        other = simulated()
     return replace(
         report,
-        satisfaction=simulated.satisfaction,
-        satisfaction_turns=simulated.satisfaction_turns,
-        satisfaction_simulated=True,
-        rules=simulated.rules,
-        examples=[*(e for e in simulated.examples if e.kind == "rule"), *report.examples],
+        satisfaction=other.satisfaction,
+        satisfaction_turns=other.satisfaction_turns,
+        satisfaction_on=other.satisfaction_on,
+        rules=other.rules,
+        examples=[*(each for each in other.examples if each.kind == "rule"), *report.examples],
     )
 
 

@@ -1,12 +1,15 @@
 """Which logged sentences an extended parser understands differently."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from budwood.compiler.alignment import Alignment
 from budwood.runtime.evaluation.touch import rows_differ
 from budwood.runtime.language.parser import Parser
 from budwood.runtime.model.acts import Act
+from budwood.runtime.model.logs import LogTurn
 from budwood.runtime.model.model import Model
 
 
@@ -42,3 +45,15 @@ def reread(old: Model, new: Model, sentences: Mapping[str, int]) -> list[Reread]
             listed = (", ".join(map(str, acts)) for acts in (was, now))
             changed.append(Reread(text, sentences[text], *listed))
     return changed
+
+
+def reparse(
+    conversations: Iterable[Sequence[LogTurn]], changed: Iterable[Reread]
+) -> list[list[LogTurn]]:
+    """The conversations that hold a changed sentence, with its logged reading taken out."""
+    texts = {each.text for each in changed}
+    return [
+        [replace(turn, user=None) if turn.text in texts else turn for turn in turns]
+        for turns in conversations
+        if any(turn.user is not None and turn.text in texts for turn in turns)
+    ]

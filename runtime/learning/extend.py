@@ -9,7 +9,7 @@ from budwood.compiler.bot import Bot
 from budwood.compiler.build import compile_file
 from budwood.compiler.layout import why_enforced_only
 from budwood.runtime.evaluation.diff import Conversations, Diff, diff_models, read_sample
-from budwood.runtime.evaluation.rereading import Reread, reread
+from budwood.runtime.evaluation.rereading import Reread, reparse, reread
 from budwood.runtime.language.fitting import extend_parser
 from budwood.runtime.learning.grafting import graft, missing, named_features, rename
 from budwood.runtime.learning.progress import Progress, no_progress
@@ -64,7 +64,8 @@ def extend(
         old, compiled, conversations, method=method, seed=seed, progress=progress
     )
     progress("Comparing", 1)
-    diff = diff_models(old, extension.model, sample, seed=seed)
+    reparsed = reparse(conversations, extension.reread)
+    diff = diff_models(old, extension.model, sample, reparsed=reparsed, seed=seed)
     if written := diff.changed_share <= max_changed:
         save_model(_with_summary(extension.model, diff), output)
     return ExtendReport(diff, extension.trained, extension.reread, written)
@@ -112,7 +113,7 @@ def extend_model(
         simulated = simulate_conversations(old, dialogues=_ENOUGH * 2, seed=seed)
         conversations = [*conversations, *simulated]
     network = teach(
-        model, teacher, added, conversations, {each.text for each in changed}, method, progress
+        model, teacher, added, conversations, reparse(conversations, changed), method, progress
     )
     return Extension(replace(model, network=network, id=""), network is not model.network, changed)
 

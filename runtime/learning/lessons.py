@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from random import Random
 
-from msgspec.structs import replace
-
 from budwood.compiler.layout import dotted
 from budwood.compiler.program import Fact, Program, Rule
 from budwood.compiler.table import Table
@@ -61,16 +59,6 @@ class Syllabus:
         chosen = self._sample([c for c in conversations if self._mentions_new(c)], _MOST_TOUCHED)
         lessons = map(self._split, map(self._replayer.replay, chosen))
         return [lesson for lesson in lessons if lesson.moments]
-
-    def reparsed(self, conversations: Conversations, texts: Collection[str]) -> list[Lesson]:
-        """Logged dialogues again, with the new parser's reading of the sentences in `texts`."""
-        missed = [c for c in conversations if any(t.user and t.text in texts for t in c)]
-        return self.touched(
-            [
-                [replace(turn, user=None) if turn.text in texts else turn for turn in conversation]
-                for conversation in self._sample(missed, _MOST_TOUCHED // 2)
-            ]
-        )
 
     def whole(self, conversations: Conversations) -> list[Lesson]:
         replayed = map(self._replayer.replay, self._sample(conversations, _MOST_WHOLE))

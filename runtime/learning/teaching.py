@@ -1,6 +1,6 @@
 """The training step of an extension: pick the lessons, the starting weights and the trainer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def teach(
     teacher: Network,
     added: Sequence[Rule],
     conversations: Conversations,
-    reread: Collection[str],
+    reparsed: Conversations,
     method: str,
     progress: Progress,
 ) -> Network:
@@ -31,7 +31,7 @@ def teach(
     features = [name for name in missing(teacher, program).features if name]
     progress("Making examples", 0)
     syllabus = Syllabus(Replayer.of(grafted), grafted.table, features, added, origin.seed)
-    lessons = syllabus.detours(conversations) + syllabus.reparsed(conversations, reread)
+    lessons = syllabus.detours(conversations) + syllabus.touched(reparsed)
     rng = np.random.default_rng(origin.seed)
     if method == "graft":
         lessons += syllabus.touched(conversations)
