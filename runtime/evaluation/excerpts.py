@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from budwood.runtime.evaluation.replay import Replayer, Step
+from budwood.runtime.model.acts import Action
 from budwood.runtime.model.logs import LogTurn
 
 # How many to show of each class of turn, in the order shown.
@@ -79,5 +80,11 @@ class Excerpts:
             lines.append(
                 ("user", step.log.text or ", ".join(str(a) for h in step.heard[:1] for a in h.acts))
             )
-            lines.append(("bot", step.log.reply or ", ".join(map(str, step.log.system or ()))))
+            lines.append(("bot", step.log.reply or _in_brackets(step.log.system or ())))
         return Excerpt(kind, candidate.conversation[0].conversation, lines[:-1], *answers)
+
+
+def _in_brackets(actions: Sequence[Action]) -> str:
+    """A logged answer whose words were not logged."""
+    named = (str(each) if each.value is None else f"{each}: {each.value}" for each in actions)
+    return f"[{', '.join(named)}]"
