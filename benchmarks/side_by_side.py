@@ -1,4 +1,4 @@
-"""Budwood and Rasa 3.6 on the same bot, in one run. Rasa takes about ten minutes.
+"""Budwood and Rasa 3.6 on the same bot, in one run. Rasa takes a quarter of an hour.
 
     BUDWOOD_RASA=/path/to/bin/rasa python -m benchmarks.side_by_side
 
@@ -45,13 +45,11 @@ def talk(python, system, model, folder):
     """A new process's cost up to its first answer, and the CPU time of a median turn."""
     said, script = sentences(), folder / "script.json"
     script.write_text(json.dumps([[next(said)]]))
-    cold = sorted(
-        (run(python, TALK, system, model, script, env=QUIET) for _ in range(3)),
-        key=lambda cost: cost.seconds,
-    )[1]
+    runs = 5 if system == "budwood" else 1
+    cold = median(run(python, TALK, system, model, script, env=QUIET).seconds for _ in range(runs))
     script.write_text(json.dumps([[next(said) for _ in range(TURNS_EACH)] for _ in range(100)]))
     times = json.loads(run(python, TALK, system, model, script, env=QUIET).output.splitlines()[-1])
-    return {"Cold start, CPU s": cold.seconds, "A turn in words, CPU ms": 1000 * median(times)}
+    return {"Cold start, CPU s": cold, "A turn in words, CPU ms": 1000 * median(times)}
 
 
 def serve(command, folder):
@@ -126,6 +124,7 @@ def rasa(folder):
         seconds.append(
             run(command, "train", "--fixed-model-name", version, cwd=folder, env=QUIET).seconds
         )
+    print("Rasa has trained:", seconds, file=sys.stderr)
     (folder / "credentials.yml").write_text("rest:\n")
     model = folder / "models" / "v2.tar.gz"
     return (
@@ -137,13 +136,13 @@ def rasa(folder):
 
 def main():
     results = []
-    for system in (budwood, rasa):
+    for system in (rasa, budwood):
         with TemporaryDirectory() as folder:
             results.append(system(Path(folder)))
             print(system.__name__, results[-1], file=sys.stderr)
     print("| | Budwood | Rasa | Ratio |")
-    for job, ours in results[0].items():
-        theirs = results[1][job]
+    for job, ours in results[1].items():
+        theirs = results[0][job]
         print(f"| {job} | {ours:.3g} | {theirs:.4g} | {theirs / ours:.0f} |")
 
 

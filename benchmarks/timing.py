@@ -25,7 +25,7 @@ def run(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None
     words = [str(word) for word in command]
     # Through GNU time: a child forked from this process would inherit its peak of memory.
     done = subprocess.run(
-        ["time", "--format=%U %S %M", *words],
+        ["time", "--format=\n%U %S %M", *words],
         capture_output=True,
         text=True,
         cwd=cwd,
