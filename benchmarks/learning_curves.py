@@ -19,7 +19,7 @@ from budwood.runtime.simulation.simulator import dialogue_seeds
 
 ROOT = Path(__file__).parents[1]
 BOT = compile_file(ROOT / "examples" / "beijing" / "v1.dm")
-SEEDS = range(3)
+SEEDS = range(2)
 PAPERS = range(640, 6401, 640)
 OURS = (128, 512)
 

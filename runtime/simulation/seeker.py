@@ -1,6 +1,7 @@
 """The part of a user that looks for an entity: it states constraints, judges offers, asks facts."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from budwood.runtime.model.acts import Act
 from budwood.runtime.simulation.habits import Habits
 from budwood.runtime.simulation.said import Said
 from budwood.runtime.simulation.world import Goal, World
+
+_meets = lru_cache(maxsize=8192)(satisfies)
 
 
 class Work(NamedTuple):
@@ -54,7 +57,7 @@ class Seeker:
 
     def faults(self, row: Row) -> list[str]:
         """The constraints that a row does not meet."""
-        return [s for s, wish in self.constraints.items() if not satisfies(row.get(s), wish)]
+        return [s for s, wish in self.constraints.items() if not _meets(row.get(s), wish)]
 
     def work_left(self) -> Work:
         return Work(
@@ -137,7 +140,7 @@ class Seeker:
             self._answers[slot] = value == self.entity.get(slot)
         if slot not in self.constraints:
             return [], False
-        if not satisfies(value, self.constraints[slot]):
+        if not _meets(value, self.constraints[slot]):
             return self._object([slot])
         self._seen.add(slot)
         self._unchecked = [other for other in self._unchecked if other != slot]
