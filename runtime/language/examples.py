@@ -7,11 +7,11 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from budwood.compiler.program import NULL, STANDARD_INTENTS, Either, Phrase, Program, Slot
+from budwood.compiler.program import NULL, STANDARD_INTENTS, Either, Fill, Phrase, Program, Slot
 from budwood.compiler.table import Table
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.lexicon import column_values
-from budwood.runtime.language.pack import common_words, load_language, load_pack
+from budwood.runtime.language.pack import common_words, leaves, load_language, load_pack
 from budwood.runtime.language.phrasing import Phraser, phrase_words
 from budwood.runtime.language.tokens import words_of
 from budwood.runtime.model.acts import Act
@@ -63,6 +63,7 @@ class Author:
             if not values:
                 self._open.add(slot.name)
         self._label = label = program.entities and program.entities.label
+        self._named = [slot for slot in self._given if slot.name == label]
         self._textual = [s for s in self._given if s.type == "text" and s.name != label]
         # An unknown word before the entity's noun is likeliest to be of the most varied slot.
         varied = [slot for slot in self._textual if slot.informable and not slot.choices]
@@ -121,7 +122,10 @@ class Author:
         rng, lesson = self._rng, (intent, phrase)
         is_sparse = intent not in STANDARD_INTENTS
         for number in range(count):
-            text, acts = self._phraser.expand(intent, phrase, self._value, rng)
+            is_named = is_sparse and number % 8 in (4, 5)
+            said, naming = self._with_name(phrase) if is_named else (phrase, [])
+            text, acts = self._phraser.expand(intent, said, self._value, rng)
+            acts += naming
             if number % 4 == 0:
                 yield Example(text, acts, lesson)
             elif number % 4 == 1 or not is_sparse:
@@ -131,6 +135,18 @@ class Author:
             elif keywords := self._keywords(intent, phrase):
                 heading = self._phraser.expand(intent, replace(phrase, parts=()), self._value, rng)
                 yield Example(self._among_others(keywords), heading[1], lesson)
+
+    def _with_name(self, phrase: Phrase) -> tuple[Phrase, list[Act]]:
+        """Among a phrase's optional values, users also name the entity that it is about."""
+        parts = phrase.parts
+        fills = [{leaf.slot for leaf in leaves([p]) if isinstance(leaf, Fill)} for p in parts]
+        at = next((at for at, slots in enumerate(fills) if slots), None)
+        free = [slot for slot in self._named if not any(slot.name in each for each in fills)]
+        if at is None or not free or not isinstance(parts[at], Either):
+            return phrase, []
+        acts, space = self._acts("inform", free), self._pack.space
+        item = f"{space}{self._phraser.item(acts[0], self._rng)}{space}"
+        return replace(phrase, parts=(*parts[:at], item, *parts[at:])), acts
 
     def _keywords(self, intent: str, phrase: Phrase) -> list[str]:
         """A few of the telling words of a phrase, or of the intent's name."""
@@ -200,7 +216,7 @@ class Author:
         searched = [slot for slot in given if slot.informable]
         flags = [slot for slot in given if slot.type == "flag"]
         asked_flags = [slot for slot in requestable if slot.type == "flag"]
-        named = [slot for slot in given if slot.name == self._label]
+        named = self._named
 
         def informs(slots: Sequence[Slot]) -> list[Act]:
             return self._acts("inform", self._some(slots))

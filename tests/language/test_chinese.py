@@ -44,6 +44,12 @@ def chinese(learner, tmp_path_factory):
             None,
             "inform(人数=8) inform(日期=2027-01-07) inform(时间=12:00) 订座",
         ),
+        (
+            "帮我订南粤楼明天中午12点8个人的位子",
+            None,
+            "inform(人数=8) inform(名称=南粤楼) inform(日期=2027-01-07) inform(时间=12:00) 订座",
+        ),
+        ("好的", None, "affirm"),
         ("今天天气怎么样", None, "null"),
         ("我喜欢踢足球", None, "null"),
     ],
