@@ -9,6 +9,9 @@ from budwood.runtime.language.lexicon import Mention
 from budwood.runtime.language.phrasing import VALUE_INTENTS
 from budwood.runtime.language.stored import Label
 from budwood.runtime.language.tokens import Tokens, words_of
+from budwood.runtime.language.words import Words
+
+_ALIKE = 0.55  # the share of their letters that words and the value that they stand for must share
 
 # An act, and the character offsets of its value if the example gives them.
 Given = tuple[Label, tuple[int, int] | None]
@@ -23,8 +26,16 @@ class Annotation(NamedTuple):
 
 
 def annotate(
-    tokens: Tokens, listed: Sequence[Mention], acts: Sequence[Given], types: Sequence[SlotType]
+    tokens: Tokens,
+    listed: Sequence[Mention],
+    acts: Sequence[Given],
+    types: Sequence[SlotType],
+    words: Words,
+    *,
+    is_real: bool,
 ) -> Annotation:
+    """In a real sentence a value may be misspelt or cut short, and is then looked for loosely."""
+    is_loose = is_real and not any(label.is_custom for label, _ in acts)
     mentions, roles, labels = list(listed), dict[Mention, tuple[str, int]](), []
     # Spans that are given come first, then the longer values, which may hold the shorter ones.
     for label, offsets in sorted(acts, key=lambda act: (not act[1], -len(str(act[0].value)))):
@@ -38,7 +49,11 @@ def annotate(
         else:
             span = _covering(tokens, *offsets) if offsets else None
             found = _listed(free, label, span, types[label.slot])
-            if found is None and (span := span or _search(tokens, label.value, list(roles))):
+            if found is None:
+                span = span or _search(tokens, label.value, list(roles))
+            if found is None and span is None and is_loose and types[label.slot] == "text":
+                span = _likest(tokens, label.value, list(roles), words)
+            if found is None and span:
                 found = Mention(*span, "text", "guessed", ((label.slot, label.value),))
                 apart = [each for each in mentions if each.end <= span[0] or span[1] <= each.start]
                 mentions = sorted([*apart, found])
@@ -106,6 +121,24 @@ def _search(
         if tokens.words[start:end] == words and is_free:
             return start, end
     return None
+
+
+def _likest(
+    tokens: Tokens, value: Value | None, taken: Sequence[Mention], words: Words
+) -> tuple[int, int] | None:
+    """The words that are spelt most like a value: "steak house" for "steakhouse"."""
+    from rapidfuzz.distance import Indel
+
+    key, longest = _key(value), len(words_of(str(value))) + 1
+    edges = [at for at, word in enumerate(tokens.words) if not words.is_formula(word)]
+    likeness = {
+        (start, last + 1): Indel.normalized_similarity(key, "".join(tokens.words[start : last + 1]))
+        for n, start in enumerate(edges)
+        for last in edges[n : n + longest]
+        if last < start + longest and all(each.end <= start or last < each.start for each in taken)
+    }
+    best = max(likeness, key=likeness.__getitem__, default=None)
+    return best if best and likeness[best] >= _ALIKE else None
 
 
 def stored_value(value: Value | None, slot_type: SlotType) -> Value | None:

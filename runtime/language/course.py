@@ -19,6 +19,7 @@ from budwood.runtime.language.estimators import Fitted, fit_mentions, fit_senten
 from budwood.runtime.language.examples import Author, Example
 from budwood.runtime.language.features import (
     Hint,
+    hint_features,
     mention_features,
     sentence_features,
     token_features,
@@ -78,7 +79,10 @@ class Course:
                 found = quantities.find(tokens, _ANY_DAY) if quantities else []
                 listed = choose(lexicon.find(tokens, found))
                 self._examples.append(example)
-                self._notes.append(annotate(tokens, listed, self._given(example), self._types))
+                given, is_real = self._given(example), isinstance(example.lesson, Utterance)
+                self._notes.append(
+                    annotate(tokens, listed, given, self._types, self._words, is_real=is_real)
+                )
         # The more real sentences there are, the less the pack's imagined ones should count.
         real = len(labelled) + sum(len(each.phrases) for each in program.intents.values())
         self._richness = real / (real + _HALF_RICH)
@@ -87,12 +91,12 @@ class Course:
             [repeats[each] ** 0.5 * (1 if each.lesson else imagined) for each in self._examples]
         )
         self._learned, self._hints = self._learn_values()
+        self._rows = [sentence_features(n.tokens, n.listed, self._words) for n in self._notes]
 
     def fit(self, encoder: Encoder | None) -> tuple[Models, dict[str, NDArray[Any]]]:
         labels, targets = self._targets()
         rows = [
-            sentence_features(note.tokens, note.listed, hints, self._words)
-            for note, hints in zip(self._notes, self._hints, strict=True)
+            hint_features(hints) + row for hints, row in zip(self._hints, self._rows, strict=True)
         ]
         embeddings = encoder.encode([each.text for each in self._examples]) if encoder else None
         sentences = fit_sentences(rows, targets, self._emphasis, embeddings, self._seed)
@@ -133,14 +137,14 @@ class Course:
         """A classifier that tells new examples from old ones, and the acts that they teach."""
         pairs = list(zip(self._examples, self._notes, strict=True))
         novel = [is_new(example, note.labels) for example, note in pairs]
-        rows = [sentence_features(n.tokens, n.listed, (), self._words) for n in self._notes]
         taught = [
             label[:2]
             for example, new in zip(self._examples, novel, strict=True)
             if new
             for label in [label for label, _ in self._given(example)] or [NOTHING]
         ]
-        fitted = fit_sentences(rows, np.array(novel)[:, None], self._emphasis, None, self._seed)
+        targets = np.array(novel)[:, None]
+        fitted = fit_sentences(self._rows, targets, self._emphasis, None, self._seed)
         return fitted, list(dict.fromkeys(taught))
 
     def _given(self, example: Example) -> list[Given]:

@@ -3,9 +3,9 @@
 import ctypes
 import sys
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -88,11 +88,8 @@ def fit_tagger(
     if not sentences:
         return Fitted([], np.zeros((2, labels), np.float32), transitions)
     # CRFsuite's dump of a model cannot carry arbitrary text, so it sees features by number.
-    numbers: dict[str, str] = {}
-    coded = [
-        [[numbers.setdefault(feature, str(len(numbers))) for feature in row] for row in sentence]
-        for sentence in sentences
-    ]
+    numbers: defaultdict[str, bytes] = defaultdict(lambda: b"%d" % len(numbers))
+    coded = [[list(map(numbers.__getitem__, row)) for row in sentence] for sentence in sentences]
     with TemporaryDirectory() as folder:
         crf = sklearn_crfsuite.CRF(
             algorithm="pa",
@@ -121,7 +118,7 @@ def _count(rows: Sequence[Sequence[str]], least: int = 1) -> tuple[list[str], An
     flat = list(chain.from_iterable(rows))
     features = [feature for feature, count in Counter(flat).items() if count >= least]
     column = {feature: at for at, feature in enumerate(features)}
-    columns = np.array([column.get(feature, len(features)) for feature in flat], np.int32)
+    columns = np.fromiter(map(column.get, flat, repeat(len(features))), np.int32, len(flat))
     starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
     shape = len(rows), len(features) + 1
     counts = sparse.csr_matrix((np.ones(len(flat)), columns, starts), shape)[:, :-1]

@@ -1,6 +1,7 @@
 """What the classifiers and the tagger see of a sentence. Fitting and serving share all of it."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -16,11 +17,13 @@ _SHORT = 3  # a sentence of so few words is also a feature as a whole: "ok" is n
 _DIGITS = re.compile(r"\d+")
 
 
-def sentence_features(
-    tokens: Tokens, mentions: Sequence[Mention], hints: Iterable[Hint], words: Words
-) -> list[str]:
+def hint_features(hints: Iterable[Hint]) -> list[str]:
+    return list({f"?{slot}": None for _, _, slot in hints})
+
+
+def sentence_features(tokens: Tokens, mentions: Sequence[Mention], words: Words) -> list[str]:
     """Words, runs of letters and pairs of words, with values replaced by their kind."""
-    features = [f"?{slot}" for _, _, slot in hints]
+    features: list[str] = []
     line, at = ["<"], 0
     for mention in (*mentions, None):
         for word in tokens.words[at : mention and mention.start]:
@@ -48,10 +51,11 @@ def sentence_features(
 def mention_features(tokens: Tokens, mentions: Sequence[Mention], words: Words) -> list[list[str]]:
     """For each mention, the words around it. Only the features that start with "#" name a slot."""
     line, pauses, places, at = ["<", "<", "<"], [3], [], 0
+    punctuated = tokens.pauses()
     for mention in (*mentions, None):
         stop = len(tokens.words) if mention is None else mention.start
         for position in range(at, stop + (mention is not None)):
-            if position and tokens.pause_before(position):
+            if position in punctuated:
                 pauses.append(len(line))
             line.append(words.root(tokens.words[position]))
         if mention is not None:
@@ -76,14 +80,14 @@ def _around(
     own: Sequence[str],
 ) -> list[str]:
     mention = neighbours[at]
-    opening = max(pause for pause in pauses if pause <= at)
-    closing = min(pause for pause in pauses if pause > at)
+    clause = bisect(pauses, at)
+    opening, closing = pauses[clause - 1], pauses[clause]
     before = line[max(opening, at - 2 * _WINDOW) : at]
     # What governs the first of a list of mentions governs the rest: "not A or B".
-    first = next((n for n, word in enumerate(before) if word[0] == "<"), len(before))
-    near = before[max((n + 1 for n, word in enumerate(before) if word[0] == "<"), default=0) :]
+    earlier = [n for n, word in enumerate(before) if word[0] == "<"]
+    first, near = (earlier[0], before[earlier[-1] + 1 :]) if earlier else (len(before), before)
     left = "<" if opening == at else line[at - 1]
-    ranks = {words.rank(word) for word in own}
+    ranks = set(map(words.rank, own))
     features = [
         "",
         f"l {left}",
@@ -105,7 +109,7 @@ def _around(
         features += [f"rank {min(ranks)} {mention.source}", f"own {own[0]}"]
     slots = {slot for slot, _ in mention.senses}
     cues = [f"#kind {mention.kind} {sorted(slots)}"]
-    for step in (-4, -3, -2, -1, 1, 2):
+    for step in (-4, -3, -2, -1, 1, 2) if len(neighbours) > 1 else ():
         if (other := neighbours.get(at + step)) and other.senses and opening <= at + step < closing:
             shared = any(slot in slots for slot, _ in other.senses)
             features.append(f"with {step} {other.kind} {shared}")
@@ -120,7 +124,7 @@ def _around(
 
 
 def token_features(
-    tokens: Tokens, mentions: Sequence[Mention], hints: Iterable[Hint], topic: str, words: Words
+    tokens: Tokens, mentions: Sequence[Mention], hints: Sequence[Hint], topic: str, words: Words
 ) -> list[list[str]]:
     """For each word, what the tagger sees. `topic` is the sentence's custom intent, if any."""
     plain = ["<", "<", *tokens.words, ">", ">"]
@@ -135,9 +139,19 @@ def token_features(
                 extra[at].append(f"m {mention.kind} {slot} {at == mention.start}")
                 if mention.kind == "called":
                     line[at + 2] = f"<{slot}>"
+    inner = _inner(hints)
     for start, end, slot in hints:
         for at in range(start, end):
             extra[at].append(f"h {slot} {at == start} {at == end - 1} {min(end - start, 3)}")
+            if (start, end) not in inner:
+                extra[at].append(f"H {topic} {slot} {at == start}")
+    # The "by" or "to" that governs a long value is beyond the reach of its middle words.
+    for side, order in (("<", range(len(extra))), (">", range(len(extra))[::-1])):
+        nearest = f"f{side} {topic} {side}"
+        for at in order:
+            extra[at].append(nearest)
+            if tokens.words[at] in words.function:
+                nearest = f"f{side} {topic} {tokens.words[at]}"
     rows = []
     for at, word in enumerate(tokens.words):
         far_left, left, _, right, far_right = line[at : at + 5]
@@ -166,6 +180,16 @@ def token_features(
             ]
         )
     return rows
+
+
+def _inner(hints: Iterable[Hint]) -> set[tuple[int, int]]:
+    """The ranges of the hints that lie within a longer one."""
+    inner, reach = set(), 0
+    for start, end in sorted({hint[:2] for hint in hints}, key=lambda span: (span[0], -span[1])):
+        if end <= reach:
+            inner.add((start, end))
+        reach = max(reach, end)
+    return inner
 
 
 def _shape(written: str, at: int) -> str:

@@ -60,13 +60,13 @@ class Guesser:
     ) -> Iterator[Mention]:
         """The values that the tagger finds, whether or not anything lists them."""
         is_closed = slots.listed.issuperset(self._tags)
-        spare = set(range(len(tokens.words)))
-        for mention in mentions:
+        spare = tokens.words.copy()
+        for mention in reversed(mentions):
             if mention.source == "listed" and (mention.kind in NAMED_KINDS or is_closed):
-                spare.difference_update(range(mention.start, mention.end))
+                del spare[mention.start : mention.end]
         # Most sentences hold no word that could be a new value, and need not be tagged.
         is_plain = self._words.is_formula if is_closed else self._words.is_function
-        if not self._tags or (not hints and all(is_plain(tokens.words[at]) for at in spare)):
+        if not self._tags or (not hints and all(map(is_plain, spare))):
             return
         rows = token_features(tokens, mentions, hints, topic, self._words)
         path = [*viterbi(self._token.each(rows), self._transitions), 0]

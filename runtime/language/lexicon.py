@@ -53,14 +53,16 @@ class Index:
         )
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-        for start in range(len(words)):
-            key = ""
-            for end in range(start, len(words)):
-                key += words[end]
-                if key in self.senses:
-                    yield start, end + 1, key
-                if len(key) >= self._reach.get(key[:3], 3):
+        senses, reach, count = self.senses, self._reach.get, len(words)
+        for start, key in enumerate(words):
+            end = start + 1
+            while True:
+                if key in senses:
+                    yield start, end, key
+                if end == count or len(key) >= reach(key[:3], 3):
                     break
+                key += words[end]
+                end += 1
 
 
 class Lexicon:
@@ -106,24 +108,7 @@ class Lexicon:
         self, tokens: Tokens, quantities: Iterable[Quantity], asked: int | None = None
     ) -> list[Mention]:
         """Every match, overlapping or not."""
-        words = tokens.words
-        found = [
-            self._mention(*match, "listed")
-            for match in self._index.find(words)
-            if not self._is_chance(tokens, *match, asked)
-        ]
-        covered = {at for each in found for at in range(each.start, each.end)}
-        mended = [None if at in covered else self._correct(word) for at, word in enumerate(words)]
-        if any(mended):
-            respelt = [mend[0] if mend else word for mend, word in zip(mended, words, strict=True)]
-            for start, end, key in self._index.find(respelt):
-                if sources := [mend[1] for mend in mended[start:end] if mend]:
-                    found.append(self._mention(start, end, key, max(sources)))
-        found += [
-            self._mention(at, at + 1, whole, "misspelt")
-            for at, word in enumerate(words)
-            if (whole := self._surnames.get(word)) and at not in covered and not mended[at]
-        ]
+        found = self._find_named(tokens, asked) if self._index.senses else []
         if self.has_quantities:
             # One of a type that no slot has is kept, so that "8 May" is not read as the number 8.
             found += [
@@ -131,6 +116,29 @@ class Lexicon:
                 for start, end, kind, value in quantities
             ]
         return found
+
+    def _find_named(self, tokens: Tokens, asked: int | None) -> list[Mention]:
+        words = tokens.words
+        found = [
+            self._mention(*match, "listed")
+            for match in self._index.find(words)
+            if not self._is_chance(tokens, *match, asked)
+        ]
+        mended = list(map(self._correct, words))
+        if not any(mended) and self._surnames.keys().isdisjoint(words):
+            return found
+        covered = {at for each in found for at in range(each.start, each.end)}
+        mended = [None if at in covered else mend for at, mend in enumerate(mended)]
+        if any(mended):
+            respelt = [mend[0] if mend else word for mend, word in zip(mended, words, strict=True)]
+            for start, end, key in self._index.find(respelt):
+                if sources := [mend[1] for mend in mended[start:end] if mend]:
+                    found.append(self._mention(start, end, key, max(sources)))
+        return found + [
+            self._mention(at, at + 1, whole, "misspelt")
+            for at, word in enumerate(words)
+            if (whole := self._surnames.get(word)) and at not in covered and not mended[at]
+        ]
 
     def has_word(self, word: str) -> bool:
         return word in self._spellings or self._correct(word) is not None
@@ -236,8 +244,10 @@ def column_values(table: Table | None, name: str | None) -> list[Value]:
     return [value for value in dict.fromkeys(values) if value is not None]
 
 
-def choose(matches: Iterable[Mention]) -> list[Mention]:
+def choose(matches: list[Mention]) -> list[Mention]:
     """Keep the longest of matches that overlap, and pool those of the very same words."""
+    if len(matches) < 2:
+        return matches
     ranked = sorted(
         matches, key=lambda m: (m.start - m.end, m.source != "listed", m.kind == "text", m.start)
     )

@@ -114,16 +114,18 @@ class Parser:
         embedding = self._encoder.encode([tokens.text])[0] if self._encoder else None
         # Layers that share their models and find the same mentions need only one reading.
         last: tuple[object, list[Reading]] = None, []
+        mentions = None
         for depth in range(len(self._stages) - 1, oldest - 1, -1):
             stage = self._stages[depth]
-            mentions = choose([match for found in matches[: depth + 1] for match in found])
+            if mentions is None or matches[depth + 1]:
+                mentions = choose([match for found in matches[: depth + 1] for match in found])
             is_like_new = _detects(stage, tokens, mentions)
             if depth and not (
                 is_like_new or _may_hear_new(stage, matches[depth], mentions, number)
             ):
                 continue
-            known = stage.slots.given | stage.slots.requestable
-            slot = number if number in known else None
+            is_known = number in stage.slots.given or number in stage.slots.requestable
+            slot = number if is_known else None
             key = (
                 stage.reader,
                 mentions,
@@ -211,7 +213,7 @@ def _detects(stage: _Stage, tokens: Tokens, mentions: Sequence[Mention]) -> bool
     """Whether the sentence is more like the layer's new examples than like anything older."""
     if stage.detector is None:
         return False
-    features = sentence_features(tokens, mentions, (), stage.reader.words)
+    features = sentence_features(tokens, mentions, stage.reader.words)
     return bool(stage.detector.scaled_margins(features)[0] > 0)
 
 

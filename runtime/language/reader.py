@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from budwood.runtime.language.answers import bare_answer, is_hedged
-from budwood.runtime.language.features import sentence_features
+from budwood.runtime.language.features import hint_features, sentence_features
 from budwood.runtime.language.guessing import Guesser
 from budwood.runtime.language.lexicon import NAMED_KINDS, Mention
 from budwood.runtime.language.linear import Linear, Weights
@@ -52,7 +52,7 @@ class Reader:
     ) -> list[Reading]:
         """Sets of acts with their probabilities. The same set may come more than once."""
         hints = self._guesser.hints(tokens)
-        features = sentence_features(tokens, mentions, hints, self.words)
+        features = hint_features(hints) + sentence_features(tokens, mentions, self.words)
         margins = self._sentence.scaled_margins(features)
         if embedding is not None and self._meaning is not None:
             margins += embedding @ self._meaning
@@ -61,10 +61,11 @@ class Reader:
         mentions = self._guesser.complete(tokens, mentions, hints, topic, slots)
         beam = mention_readings(tokens, mentions, self._mention, self.words, slots, asked)
         readings = self._combine(sets, beam)
-        if sum(self.words.root(word) in self.words.negative for word in tokens.words) == 1:
+        likely = {each for numbers, _ in sets for at in numbers for each in self._heard[at]}
+        roots = map(self.words.root, tokens.words)
+        if _NO in likely and sum(root in self.words.negative for root in roots) == 1:
             readings = [(_without_stray_no(heard), p) for heard, p in readings]
-        affirms = any(_YES in self._heard[at] for numbers, _ in sets for at in numbers)
-        if affirms and is_hedged(tokens, self.words):
+        if _YES in likely and is_hedged(tokens, self.words):
             readings = [(heard, p * _HEDGED) for heard, p in readings] + [
                 (tuple(each for each in heard if each != _YES), p * (1 - _HEDGED))
                 for heard, p in readings
@@ -113,7 +114,9 @@ class Reader:
         kinds = {each.mention.kind for each in beam[0][0] if each.mention}
         is_named = not kinds.isdisjoint(NAMED_KINDS)
         for numbers, weight in sets:
-            labels = [self._labels[at] for at in sorted(numbers)]
+            ordered = sorted(numbers)
+            labels = [self._labels[at] for at in ordered]
+            acts = [each for at in ordered for each in self._heard[at]]
             if labels == [NOTHING]:
                 # Talk of something else holds no value, so a sure mention tells against it.
                 weight *= unmeant if is_named else max(unmeant, _CHANCE_QUANTITY)
@@ -122,18 +125,18 @@ class Reader:
                 weight *= _NO_MENTION
                 readings.append(((), weight))
             else:
-                for heard, p in beam:
-                    filled = {each.label[:2] for each in heard}
-                    filled.update([(intent, None) for intent, _ in filled])
-                    whole = [
-                        each
-                        for at in sorted(numbers)
-                        for each in self._heard[at]
-                        if each.label[:2] not in filled or each.label == WAIVER
-                    ]
-                    readings.append(((*whole, *heard), weight * p))
+                readings += [(_joined(acts, heard), weight * p) for heard, p in beam]
             total += weight
         return [(heard, weight / total) for heard, weight in readings]
+
+
+def _joined(whole: list[Heard], heard: tuple[Heard, ...]) -> tuple[Heard, ...]:
+    """The acts of the whole sentence that its mentions do not give, and then theirs."""
+    if whole and heard:
+        filled = {each.label[:2] for each in heard}
+        filled.update([(intent, None) for intent, _ in filled])
+        whole = [each for each in whole if each.label[:2] not in filled or each.label == WAIVER]
+    return (*whole, *heard)
 
 
 def _without_stray_no(heard: tuple[Heard, ...]) -> tuple[Heard, ...]:

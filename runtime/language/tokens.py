@@ -21,6 +21,7 @@ _TOKEN = re.compile(
 )
 _PAUSE = re.compile(f"[{_PAUSES}]")
 _SIMPLE = re.compile(r"(?:(?:[A-Za-z]++|[0-9]++)(?: |\Z))*+")
+_WORD = re.compile("[^ ]+")
 _MARKS = re.compile("[\u0300-\u036f'’]")
 
 
@@ -42,6 +43,12 @@ class Tokens(NamedTuple):
             return True
         return _PAUSE.search(self.text, *self.gap_before(at)) is not None
 
+    def pauses(self) -> set[int]:
+        """The words, other than the first, that punctuation stands before."""
+        if not _PAUSE.search(self.text):
+            return set()
+        return set(filter(self.pause_before, range(1, len(self.words))))
+
     def gap_before(self, at: int) -> tuple[int, int]:
         return self.places[at - 1][1], self.places[at][0]
 
@@ -51,7 +58,9 @@ def tokenise(text: str) -> Tokens:
     >>> tokenise("Don't meet at 7:30pm, 好吗?").words
     ['dont', 'meet', 'at', '7:30', 'pm', '好', '吗']
     """
-    places = [found.span() for found in _TOKEN.finditer(text)]
+    if _SIMPLE.fullmatch(text):
+        return Tokens(text, text.lower().split(), list(map(re.Match.span, _WORD.finditer(text))))
+    places = list(map(re.Match.span, _TOKEN.finditer(text)))
     return Tokens(text, [_fold(text[start:end]) for start, end in places], places)
 
 

@@ -36,6 +36,7 @@ def music(learner, tmp_path_factory):
     ]
     lines += [line("play the King", ["play"], ["inform", "artist", "Elvis Presley", 5, 13])]
     lines += [line(text, ["inform", "volume", "loud"]) for text in ("crank it up", "crank it")]
+    lines += [line("make it kwiet", ["inform", "volume", "quiet"])]
     lines += [line(text, ["greet"]) for text in ("hi", "hello", "hey")]
     lines += [line("book a flight", ["fly"])]
     folder = tmp_path_factory.mktemp("music")
@@ -56,6 +57,11 @@ def music(learner, tmp_path_factory):
 )
 def test_learns_with_and_without_spans(music, text, acts):
     assert music.best(text) == acts
+
+
+def test_a_misspelt_value_is_learned_without_its_offsets(music):
+    spans = music.parser.spans("kwiet please")
+    assert [(each.value, each.start, each.end) for each in spans] == [("quiet", 0, 5)]
 
 
 def test_fitting_is_repeatable_whatever_the_hash_seed(music):
