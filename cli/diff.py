@@ -35,5 +35,5 @@ def command(
         show_diff(report)
     if report.changed_share > max_changed:
         raise click.ClickException(
-            f"{report.changed_share:.2%} of untouched decisions changed, which is over --max-changed"
+            f"{report.changed_share:.2%} of untouched decisions changed: over --max-changed"
         )

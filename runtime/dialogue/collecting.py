@@ -19,7 +19,7 @@ def gather(response: Response, action: ActionSpec) -> dict[str, Cell]:
     """The values to call with: the user's, else the entity's, else the slot's default."""
     program, state, found = response.program, response.state, response.turn.found
     names = (program.entities.key, program.entities.label) if program.entities else ()
-    entity, values = _wanted_entity(response), {}
+    entity, values = _wanted_entity(response), Row()
     for name in (*action.needs, *action.accepts):
         slot, given = program.slots[name], state.known.get(name)
         if name in names and slot.informable and found is not None and not found.count:

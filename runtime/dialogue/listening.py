@@ -53,7 +53,7 @@ def check_hypotheses(heard: str | Sequence[Hypothesis]) -> list[Hypothesis]:
         from budwood.dsl.notation import parse_acts
 
         return [Hypothesis([Act(*act) for act in parse_acts(check_text(heard))])]
-    if not isinstance(heard, Sequence) or not all(isinstance(h, Hypothesis) for h in heard):
+    if isinstance(heard, Hypothesis) or not all(isinstance(h, Hypothesis) for h in list(heard)):
         raise BudwoodError("`hear` takes acts as text, or a list of Hypothesis")
     if len(heard) > MAX_HYPOTHESES:
         raise BudwoodError(f"a turn has {len(heard):,} hypotheses; the limit is {MAX_HYPOTHESES}")

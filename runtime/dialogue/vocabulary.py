@@ -80,7 +80,7 @@ class Vocabulary:
         total = max(1.0, sum(map(_SCORE, hypotheses)))
         # The types are part of the key because True == 1.
         senses = [
-            self._sense(tuple(h.acts), about, is_request, *[type(act.value) for act in h.acts])
+            self._sense(tuple(h.acts), about, is_request, tuple([type(a.value) for a in h.acts]))
             for h in hypotheses
         ]
         best = senses[0]
@@ -125,7 +125,7 @@ class Vocabulary:
         return self._index.spelling(slot.name, value) if self._index else None
 
     def _make_sense(
-        self, acts: tuple[Act, ...], about: str | None, is_request: bool, *types: type
+        self, acts: tuple[Act, ...], about: str | None, is_request: bool, types: tuple[type, ...]
     ) -> _Sense:
         read = [self._read(act, about, kind) for act, kind in zip(acts, types, strict=True)]
         readings = [reading for each in read for reading in each]
