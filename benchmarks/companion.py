@@ -102,8 +102,8 @@ def records(row: Row) -> list[dict]:
 
 def spread(values, digits: int) -> str:
     """The mean, and the standard deviation between seeds."""
-    deviation = np.std(values, ddof=1) if len(values) > 1 else 0
-    return f"{np.mean(values):,.{digits}f} ± {deviation:,.{digits}f}"
+    deviation = f" ± {np.std(values, ddof=1):,.{digits}f}" if len(values) > 1 else ""
+    return f"{np.mean(values):,.{digits}f}{deviation}"
 
 
 def line(name: str, row: Row, ideal: float) -> str:
@@ -150,7 +150,7 @@ def report() -> None:
 
 
 def plot(file: Path) -> None:
-    names = ("Guided (the default)", "Two pools", "EA for 500 dialogues", "EAPC, sut", "DQN")
+    names = ("Guided (the default)", "Two pools", "EA for 500 dialogues", "EAPC, early", "DQN")
     schemes = {n: [Curves(r["outcomes"], r["tests"]) for r in records(ROWS[n])] for n in names}
     teacher = np.mean([run["outcomes"] for run in records(HEADLINE["DQN"].teacher)])
     plot_curves(file, schemes, teacher)

@@ -153,12 +153,12 @@ def _screen(run: Run, candidates: Sequence[Rule], progress: Progress) -> list[Ru
 
 
 def _measure(run: Run, lines: Sequence[Rule]) -> Iterator[Suggestion]:
-    """A line that turns out to gain nothing is left out."""
+    """A line whose gain could be chance is left out."""
     kept: list[Rule] = []
     best = _outcomes(run, kept, "proposals", _MEASURING) if lines else []
     for line in lines:
         outcomes = _outcomes(run, [*kept, line], "proposals", _MEASURING)
         gain, error = paired_gain(outcomes, best)
-        if gain > 0:
+        if gain > 2 * error:
             kept, best = [*kept, line], outcomes
             yield Suggestion(line.text, gain, error)
