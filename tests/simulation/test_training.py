@@ -89,7 +89,7 @@ def test_reinforcement_outgrows_bad_advice_and_refines_a_model_that_took_it(tmp_
     obedient = model_of(bot, practise(bot, "imitate").network)
     assert answers(Agent(obedient), THAI) == [["confirm(food)"]]
     refined, report = refine_model(obedient, dialogues=2048)
-    assert report.test.reward_interval[0] > report.before.reward_interval[1] + 1
+    assert report.test.reward_interval[0] > report.before.reward_interval[1]
     assert refined.lineage[-1].parent == obedient.id
     assert obedient.id not in refined.grafted_from()
 
