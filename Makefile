@@ -14,7 +14,7 @@ demo: $(BIN)/.installed
 	$(BIN)/budwood extend build/demo/v1.bud examples/restaurant/v2.dm --logs examples/restaurant/logs.jsonl -o build/demo/v2.bud
 
 test: $(BIN)/.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: types
 	$(BIN)/ruff check

@@ -85,12 +85,17 @@ def serve(command, folder):
         try:
             eventually(answers, 300)
             uvloop.run(load("warm", 2))
-            memory, start = _resident(server.pid), time.perf_counter()
+            memory, start = _resident(server.pid), _cpu_seconds(server.pid)
             turns = uvloop.run(load("timed", LOAD_SECONDS))
-            each = 1000 * (time.perf_counter() - start) / turns
+            each = 1000 * (_cpu_seconds(server.pid) - start) / turns
         finally:
             server.kill()
-    return {"Memory when serving, MB": memory, "A turn over HTTP, ms (1 / throughput)": each}
+    return {"Memory when serving, MB": memory, "A turn over HTTP, server CPU ms": each}
+
+
+def _cpu_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def _resident(pid):

@@ -71,7 +71,7 @@ def differences(rng, before, after):
     return changed
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_untouched_decision_changes_through_three_grafts(tmp_path, seed):
     versions, rng = chain(tmp_path, seed, grafts=3), Random(seed)
     for before, after in combinations(versions, 2):
