@@ -39,7 +39,8 @@ class Experience:
 
     def advised(self) -> Indices:
         """For each option, the row of the advised one in its turn."""
-        return np.flatnonzero(self.is_advised).take(self.is_advised.cumsum() - 1)
+        rows: Indices = np.flatnonzero(self.is_advised)[self.is_advised.cumsum() - 1]
+        return rows
 
     def best(self, coach: Coach) -> Indices:
         """For each turn, the row of the option that the coach would take."""
