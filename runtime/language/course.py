@@ -1,7 +1,7 @@
 """Fitting one set of models to everything that a bot has to teach."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import date
 from itertools import combinations
 from random import Random
@@ -15,7 +15,13 @@ from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.annotation import Annotation, Given, annotate
 from budwood.runtime.language.claims import reconcile
 from budwood.runtime.language.embeddings import Encoder
-from budwood.runtime.language.estimators import Fitted, fit_mentions, fit_sentences, fit_tagger
+from budwood.runtime.language.estimators import (
+    NEVER,
+    Fitted,
+    fit_mentions,
+    fit_sentences,
+    fit_tagger,
+)
 from budwood.runtime.language.examples import Author, Example
 from budwood.runtime.language.features import (
     Hint,
@@ -23,6 +29,7 @@ from budwood.runtime.language.features import (
     mention_features,
     sentence_features,
     token_features,
+    topic_feature,
 )
 from budwood.runtime.language.lessons import named_values, vocabulary
 from budwood.runtime.language.lexicon import NAMED_KINDS, Index, Lexicon, choose
@@ -39,6 +46,8 @@ _MOST_VALUE_LABELS = 300
 _HALF_RICH = 100  # sentences of its own
 _RICH_ENOUGH = 0.9  # below this, most values that users give are new, and come with no hint
 _DISCOUNTS = {NOTHING: 0.7, ONLY_MENTIONS: 0.4}  # off their margins, in the richest of bots
+
+Tagger = tuple[list[int], Fitted]  # with the slots that it tags
 
 
 class Course:
@@ -93,7 +102,10 @@ class Course:
         self._learned, self._hints = self._learn_values()
         self._rows = [sentence_features(n.tokens, n.listed, self._words) for n in self._notes]
 
-    def fit(self, encoder: Encoder | None) -> tuple[Models, dict[str, NDArray[Any]]]:
+    def fit(
+        self, encoder: Encoder | None, kept: Tagger | None
+    ) -> tuple[Models, dict[str, NDArray[Any]]]:
+        """`kept` is an earlier fitting's tagger, if that will still do."""
         labels, targets = self._targets()
         rows = [
             hint_features(hints) + row for hints, row in zip(self._hints, self._rows, strict=True)
@@ -104,7 +116,7 @@ class Course:
         for label, discount in _DISCOUNTS.items():
             sentences.weights[-1, labels.index(label)] -= discount * self._richness
         mentions = self._fit_mentions()
-        tags, tagger = self._fit_tagger()
+        tags, tagger = kept or self._fit_tagger()
         rivals = [at for at, label in enumerate(labels) if label.is_custom]
         together = targets[:, rivals][targets[:, rivals].sum(axis=1) > 1]
         partners = {
@@ -130,6 +142,31 @@ class Course:
             "transitions": tagger.extra,
         }
         return models, arrays | ({"meaning": sentences.extra} if encoder else {})
+
+    def keep_tagger(
+        self,
+        models: Models,
+        arrays: Mapping[str, NDArray[Any]],
+        lessons: Set[object],
+        intents: Sequence[str],
+    ) -> Tagger | None:
+        """An earlier tagger, if all the new lessons are of new custom intents and hold no value.
+
+        All that fitting would teach it is that sentences of these intents have nothing to tag.
+        """
+        topics = [Label(name) for name in intents if Label(name).is_custom]
+        is_plain = all(
+            not note.roles and any(label in topics for label in note.labels)
+            for example, note in zip(self._examples, self._notes, strict=True)
+            if example.lesson in lessons
+        )
+        features = [topic_feature(label.intent) for label in topics]
+        if not is_plain or not set(features).isdisjoint(models.token_features):
+            return None
+        rows = np.zeros((len(features), arrays["token"].shape[1]), np.float32)
+        rows[:, 1:] = NEVER
+        weights = np.vstack([rows, arrays["token"]])
+        return models.tags, Fitted(features + models.token_features, weights, arrays["transitions"])
 
     def fit_detector(
         self, is_new: Callable[[Example, Sequence[Label]], bool]
@@ -231,7 +268,7 @@ class Course:
         slots = _one_hot([{slot} - {None} for _, slot in meanings], range(len(self._types)))
         return fit_mentions(rows, roles, slots, np.array(emphasis), self._seed)
 
-    def _fit_tagger(self) -> tuple[list[int], Fitted]:
+    def _fit_tagger(self) -> Tagger:
         guessed = (m for note in self._notes for m in note.roles if m.source == "guessed")
         slots = sorted({mention.senses[0][0] for mention in guessed})
         first_tag = {slot: 1 + 2 * at for at, slot in enumerate(slots)}

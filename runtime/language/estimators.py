@@ -23,6 +23,7 @@ from budwood.runtime.language.linear import UNKNOWN_WEIGHT, Weights
 # counts for more, so that it is heard even before a long sentence.
 _SIZES = {"~": 0.45, "+": 0.7, "!": 2.0}
 _EMBEDDING_SIZE = 1.0
+NEVER = -100  # a weight that rules a tag out
 
 
 class Fitted(NamedTuple):
@@ -110,7 +111,7 @@ def fit_tagger(
         weights[rows[number], int(tag)] = weight
     # A label that no example has must never win by scoring zero.
     unused = sorted(set(range(labels)).difference(chain.from_iterable(tags)))
-    weights[:, unused] = -100
+    weights[:, unused] = NEVER
     return Fitted([names[int(number)] for number in rows], weights, transitions)
 
 

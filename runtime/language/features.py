@@ -152,13 +152,13 @@ def token_features(
             extra[at].append(nearest)
             if tokens.words[at] in words.function:
                 nearest = f"f{side} {topic} {tokens.words[at]}"
-    rows = []
+    rows, about = [], topic_feature(topic)
     for at, word in enumerate(tokens.words):
         far_left, left, _, right, far_right = line[at : at + 5]
         written = tokens.text[slice(*tokens.places[at])]
         rows.append(
             [
-                f"t {topic}",
+                about,
                 f"w {word}",
                 f"tw {topic} {word}",
                 f"l {left}",
@@ -180,6 +180,10 @@ def token_features(
             ]
         )
     return rows
+
+
+def topic_feature(topic: str) -> str:
+    return f"t {topic}"
 
 
 def _inner(hints: Iterable[Hint]) -> set[tuple[int, int]]:

@@ -15,7 +15,7 @@ from budwood.runtime.language.embeddings import ENCODER_FILES, Encoder, fetch_en
 from budwood.runtime.language.examples import Example
 from budwood.runtime.language.lessons import Fingerprints, labelled_examples, vocabulary
 from budwood.runtime.language.pack import load_language, load_pack
-from budwood.runtime.language.stored import Label, Layer, Stored, StoredSlot, Term
+from budwood.runtime.language.stored import Label, Layer, Stored, StoredSlot, Term, arrays_of
 from budwood.runtime.model.part import Part
 
 Arrays = dict[str, NDArray[Any]]
@@ -89,7 +89,12 @@ def _refit(
     from budwood.runtime.language.course import Course  # imports scikit-learn, which is slow
 
     course = Course(bot, stored, labelled, seed)
-    models, fitted = course.fit(Encoder(arrays) if "encoder" in arrays else None)
+    kept = None
+    # A tagger's features name intents and the lexicon's mentions, so these must be as they were.
+    if stored.layers and not layer.terms and _is_as_fitted(stored):
+        last = arrays_of(arrays, layer.models)
+        kept = course.keep_tagger(stored.models[-1], last, new_lessons, layer.new_intents)
+    models, fitted = course.fit(Encoder(arrays) if "encoder" in arrays else None, kept)
     layer = replace(layer, models=len(stored.models))
     arrays.update({f"{layer.models}.{name}": array for name, array in fitted.items()})
     if stored.layers:
@@ -104,6 +109,11 @@ def _refit(
         arrays[f"detector.{len(stored.layers)}"] = detector.weights
         layer = replace(layer, taught=taught, detector_features=detector.features)
     return replace(stored, models=[*stored.models, models]), layer
+
+
+def _is_as_fitted(stored: Stored) -> bool:
+    """Whether no intent has been renamed or dropped since the newest models were fitted."""
+    return all(then == now for then, now in stored.layers[-1].intents.items())
 
 
 def _carried_over(stored: Stored, alignment: Alignment) -> Stored:

@@ -19,7 +19,7 @@ from budwood.runtime.language.linear import Linear
 from budwood.runtime.language.quantities import Quantities
 from budwood.runtime.language.reader import Reader
 from budwood.runtime.language.readings import Heard, Reading, Slots
-from budwood.runtime.language.stored import WAIVER, Label, Layer, Stored
+from budwood.runtime.language.stored import WAIVER, Label, Layer, Stored, arrays_of
 from budwood.runtime.language.tokens import Tokens, tokenise, words_of
 from budwood.runtime.model.acts import Act, Hypothesis
 from budwood.runtime.model.part import Part
@@ -155,16 +155,11 @@ class Parser:
         return Act(name, slot.name, value) if value is None or slot.given else None
 
 
-def _arrays_of(arrays: Mapping[str, NDArray[Any]], models: int) -> dict[str, NDArray[Any]]:
-    prefix = f"{models}."
-    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
-
-
 def _stages(
     stored: Stored, arrays: Mapping[str, NDArray[Any]], table: Table | None
 ) -> list[_Stage]:
     readers = [
-        Reader(stored.language, models, _arrays_of(arrays, at))
+        Reader(stored.language, models, arrays_of(arrays, at))
         for at, models in enumerate(stored.models)
     ]
     lexicons: list[Lexicon] = []

@@ -5,9 +5,11 @@ brought something new. A layer is never refitted. So that renames need not touch
 by its position in `Stored.slots`, and intents by the names that they had in its own day.
 """
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from budwood.compiler.program import NULL, STANDARD_INTENTS
 from budwood.compiler.slot_types import SlotType
@@ -119,3 +121,9 @@ class Stored(Struct, frozen=True):
 
     def numbers(self) -> dict[str, int]:
         return {slot.name: at for at, slot in enumerate(self.slots) if slot.name is not None}
+
+
+def arrays_of(arrays: Mapping[str, NDArray[Any]], models: int) -> dict[str, NDArray[Any]]:
+    """The arrays of one fitting, by its position in `Stored.models`."""
+    prefix = f"{models}."
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}

@@ -3,6 +3,7 @@
 import json
 import sys
 
+import numpy as np
 import pytest
 
 from budwood.runtime.model.acts import Act, Hypothesis
@@ -112,3 +113,19 @@ def test_dropping_a_column_leaves_other_talk_alone(hotel):
     lines = [line for line in hotel.source.splitlines(True) if not line.startswith("slot style")]
     talk = ["a cheap hotel in the north", "I need a zorbish place to unwind", "for 4 at 7", "hi"]
     assert parses(hotel.extended("".join(lines)), talk) == parses(hotel, talk)
+
+
+def test_an_intent_without_values_keeps_the_tagger(hotel):
+    wider = hotel.extended(f'{hotel.source}intent ask_pets: "can I bring my dog"\n')
+    assert np.array_equal(wider.part.arrays["1.token"][1:], hotel.part.arrays["0.token"])
+    assert wider.best("can I bring my dog Zorbish") == "ask_pets"
+    # Later layers read old talk with it.
+    wider = wider.extended(f"{wider.source}intent confirm\n")
+    assert wider.best("is it zorbish style?") == "confirm(style=zorbish)"
+
+
+def test_an_intent_with_a_value_teaches_the_tagger(hotel):
+    wider = hotel.extended(
+        f'{hotel.source}intent page: "put out a call for {{guest}} in the lobby"\n'
+    )
+    assert wider.best("put out a call for Okonkwo in the lobby") == "inform(guest=Okonkwo) page"
