@@ -24,11 +24,11 @@ action confirm(book): "Shall I book a table at {name}?"
 
 if user take_taxi then taxi
 if user book_table then book
-if user inform(slot) then offer
-    for slot in without_waiting, carryout, good_for_dating, private_room, internet
+if user inform(slot) then offer for slot in without_waiting, carryout, good_for_dating,
+    private_room, internet
 if user request(slot) then inform(slot) for slot in waiting_line, discount, business_hours
-if user confirm(slot) then inform(slot)
-    for slot in carryout, good_for_dating, private_room, internet
+if user confirm(slot) then inform(slot) for slot in carryout, good_for_dating, private_room,
+    internet
 
 test "finds a private room, and orders a taxi"
     user inform(cuisine = "hotpot"), inform(private_room = true)

@@ -50,7 +50,7 @@ def _reading(act: Act) -> Reading:
 
 
 _NULL = _reading(Act(NULL))
-_SCORE = attrgetter("score")
+_SCORE, _VALUE = attrgetter("score"), attrgetter("value")
 
 
 class Vocabulary:
@@ -80,7 +80,7 @@ class Vocabulary:
         total = max(1.0, sum(map(_SCORE, hypotheses)))
         # The types are part of the key because True == 1.
         senses = [
-            self._sense(tuple(h.acts), about, is_request, tuple([type(a.value) for a in h.acts]))
+            self._sense(tuple(h.acts), about, is_request, tuple(map(type, map(_VALUE, h.acts))))
             for h in hypotheses
         ]
         best = senses[0]

@@ -1,16 +1,15 @@
 """The folder that an import writes, and its report."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from budwood.compiler.build import compile_file
 from budwood.compiler.program import Place
-from budwood.dsl.errors import InputError
 from budwood.dsl.formatter import format_text
-from budwood.runtime.model.files import StrPath, refuse_overwrite, write_whole
+from budwood.runtime.importers.starter import write_project
+from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.logs import LogTurn, write_logs
 from budwood.runtime.model.utterances import Utterance, write_utterances
 
@@ -73,18 +72,10 @@ def write_folder(
     folder = Path(output)
     with TemporaryDirectory() as scratch:
         imported = _stage(draft, Path(scratch))
-        for target in (folder / name for name in imported.files):
-            refuse_overwrite(target, inputs)
-            if target.exists() and not force:
-                raise InputError(target, "exists already; choose another folder, or use --force")
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(folder, f"cannot be made a folder: {error.strerror}") from error
-        with ExitStack() as drafts:
-            for name in imported.files:
-                content = Path(scratch, name).read_bytes()
-                drafts.enter_context(write_whole(folder / name)).write(content)
+        for name in imported.files:
+            refuse_overwrite(folder / name, inputs)
+        files = {name: Path(scratch, name).read_bytes() for name in imported.files}
+    write_project(folder, files, force=force, remedy="choose another folder, or use --force")
     return imported
 
 

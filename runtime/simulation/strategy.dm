@@ -7,7 +7,7 @@ advise if user confirm(slot) then inform(slot)
 
 # Courtesies.
 advise if user bye then bye
-advise if user bye then reqmore    # when it is too doubtful to hang up on
+advise if user bye then reqmore  # when it is too doubtful to hang up on
 advise if user null then repeat
 advise if user negate and system reqmore and not user inform and not user reqalts then bye
 advise if user affirm and system reqmore and not user inform and not user reqalts then hello
