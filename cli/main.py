@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+import atexit
 import gc
 import os
 from importlib import import_module
@@ -51,3 +52,4 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Collecting every 700 objects would walk all of torch's, again and again.
     gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)  # and once more at exit, for nothing
