@@ -210,7 +210,8 @@ def test_a_checkpoint_that_cannot_be_used_is_refused_and_kept(bot, agent, tmp_pa
 KILLED = """
 import os, signal, sys
 from budwood.compiler.build import compile_file
-from budwood.runtime.learning.companion import runs
+from budwood.runtime.learning.companion import guided, runs, starting
+starting._DIALOGUES, starting._STEPS, guided._STEPS = 60, 80, 20  # as in short_rehearsal
 runs.CHECKPOINT_SECONDS = 0
 def kill(stage, share):
     if share > 0.5:

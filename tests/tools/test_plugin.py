@@ -36,7 +36,7 @@ def test_blocks_run_against_a_named_model(bookings, run_pytest):
     shown = run_pytest()
     assert "1 failed, 1 passed" in shown
     assert "tests.dm:9: expected bye, but the bot did say_parking, reqmore" in shown
-    unreached = shown.partition("rules of bot.bud that no test reaches")[2]
+    unreached = shown.partition("rules of bot.bud that no test reaches")[2].partition("summary")[0]
     assert "if user book_table then book" in unreached
     assert "then welcome" not in unreached
 
