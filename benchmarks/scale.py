@@ -35,7 +35,6 @@ COMMANDS = {
     "eval --logs": "eval v1.bud --logs logs.jsonl",
     "eval --user": "eval v2.bud --dialogues 1000",
     "review": "review v1.bud --logs logs.jsonl",
-    "learn": "learn v2.bud --dialogues 500 -o v3.bud",
 }
 TURNS = 300
 

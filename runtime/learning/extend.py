@@ -23,7 +23,7 @@ Method = Literal["graft", "distil", "scratch"]
 
 # With fewer logged conversations than this, the old model's simulated ones make up the number.
 _ENOUGH = 200
-_MOST_SENTENCES = 5000
+_MOST_SENTENCES = 2000
 
 
 @dataclass(frozen=True)

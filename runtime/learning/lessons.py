@@ -15,7 +15,7 @@ from budwood.runtime.model.logs import LogTurn
 from budwood.runtime.simulation.strategy import Adviser
 
 _HOSTS = 250  # conversations to splice detours into
-_MOST_TOUCHED = 400
+_MOST_TOUCHED = 150
 _MOST_WHOLE = 3000
 _DETOURS = (600, 8000)
 _DETOURS_EACH = 60
