@@ -9,6 +9,7 @@ from budwood.dsl.values import Value
 VARIABLE = "slot"
 # What the runtime itself reports about a pending action. Only a test can name these.
 TASK_NOTICES = ("amend", "cancelled", "dropped", "refused", "failed", "timeout")
+NOTICES = (*TASK_NOTICES, "search_failed")
 
 Role = Literal[
     "slot", "intent", "action",

@@ -6,16 +6,14 @@ from functools import lru_cache
 
 from budwood.compiler.layout import is_read_back
 from budwood.compiler.program import ActionSpec, Program, Template
+from budwood.dsl.syntax import NOTICES
 from budwood.dsl.values import fold
 from budwood.runtime.model.acts import Action
 
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])(?!$)")
 _MOST_SENTENCES = 8
 # What the runtime says beside the bot's own actions.
-_REMARKS = (
-    "agree", "disagree", "pardon", "not_done", "not_a_choice", "not_valid",
-    "amend", "cancelled", "dropped", "refused", "failed", "timeout", "search_failed",
-)  # fmt: skip
+_REMARKS = ("agree", "disagree", "pardon", "not_done", "not_a_choice", "not_valid", *NOTICES)
 _VARIANTS = {"no_other": "offer"}
 
 Actions = tuple[Action, ...]

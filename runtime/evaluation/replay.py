@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 
 from budwood.compiler.program import ActionSpec, Program, Rule, action_key
 from budwood.compiler.table import Table
+from budwood.dsl.syntax import NOTICES
 from budwood.dsl.values import Value
 from budwood.runtime.dialogue.calls import Caller, Outcome, pretend
 from budwood.runtime.dialogue.engine import Engine
@@ -26,8 +27,6 @@ from budwood.runtime.model.logs import LogTurn
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
 from budwood.runtime.model.part import Part
-
-_NOTICES = ("amend", "cancelled", "dropped", "refused", "failed", "timeout", "search_failed")
 
 
 @dataclass(slots=True)
@@ -157,7 +156,7 @@ class Replayer:
                 spec = self.program.actions[str(action)]
                 parts = map(self.program.actions.__getitem__, () if spec.is_task else spec.does)
                 actions += [Action(part.name, part.slot) for part in parts] or [action]
-            elif logged.name not in _NOTICES:
+            elif logged.name not in NOTICES:
                 self.unknown_actions[str(logged)] += 1
         return actions
 

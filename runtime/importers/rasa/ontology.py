@@ -8,6 +8,7 @@ from functools import cache, partial
 from budwood.compiler.program import NULL, Place, Slot
 from budwood.compiler.revisions import GENERATED_ACTIONS
 from budwood.compiler.slot_types import coerce
+from budwood.dsl.syntax import NOTICES
 from budwood.dsl.values import Value, fold
 from budwood.runtime.importers.folder import Notes
 from budwood.runtime.importers.names import Names
@@ -25,7 +26,6 @@ _BUILT_IN = (
     "action_default_ask_affirmation", "action_default_ask_rephrase", "action_unlikely_intent",
     "action_revert_fallback_events", "action_extract_slots",
 )  # fmt: skip
-_NOTICES = ("amend", "cancelled", "dropped", "refused", "failed", "timeout", "search_failed")
 _SAMPLES: dict[str, Value] = {"flag": True, "number": 1}
 
 
@@ -56,7 +56,7 @@ class Ontology:
         self._custom = self._custom_actions(taken)
         self.action_names = Names(
             [*domain.forms, *sorted(self.responses), *self._custom, DEACTIVATE],
-            reserved=(*GENERATED_ACTIONS, *_NOTICES, *keyword.kwlist, "Call"),
+            reserved=(*GENERATED_ACTIONS, *NOTICES, *keyword.kwlist, "Call"),
         )
         self.calls = {self.action_names(name): place for name, place in self._custom.items()}
         self.forms = {
