@@ -157,7 +157,7 @@ def _from_users(
     from budwood.runtime.evaluation.plots import blank_figure
     from budwood.runtime.learning.companion.learn import learn
     from budwood.runtime.learning.companion.parallel import dask_cluster
-    from budwood.runtime.learning.progress import no_progress
+    from budwood.runtime.model.progress import no_progress
 
     if given["plot"]:
         blank_figure(given["plot"])

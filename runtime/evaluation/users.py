@@ -1,7 +1,7 @@
 """How a bot does with simulated users."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
@@ -13,6 +13,7 @@ from budwood.runtime.dialogue.offers import put_on_offer
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.evaluation.decisions import Satisfaction
 from budwood.runtime.model.model import Model
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation.dialogue import Dialogue
 from budwood.runtime.simulation.habits import ORDINARY, Profile
 from budwood.runtime.simulation.rewards import PYDIAL, Rewards
@@ -51,7 +52,7 @@ def evaluate_users(
     profile: Profile = ORDINARY,
     words: bool = False,
     seed: int = 0,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress = no_progress,
 ) -> UsersReport:
     """`satisfaction` covers the binding rules of `user`, or else those last learned."""
     simulator = Simulator(
@@ -72,7 +73,7 @@ def measure(
     policy: Policy,
     seeds: Sequence[int],
     rules: Collection[str] = (),
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress = no_progress,
 ) -> UsersReport:
     """Play any policy, and count how often its own choice follows `rules`, given by their text."""
     if not seeds:
@@ -96,7 +97,7 @@ def measure(
         hang_ups += dialogue.user.has_hung_up
         if referee:
             referee.forget(dialogue)
-        if progress and len(turns) % 100 == 0:
+        if len(turns) % 100 == 0:
             progress("Simulating", len(turns) / len(seeds))
     return UsersReport(
         dialogues=len(seeds),

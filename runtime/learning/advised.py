@@ -11,10 +11,10 @@ from budwood.runtime.learning.coach import Coach
 from budwood.runtime.learning.drills import Rambler
 from budwood.runtime.learning.episodes import Episodes, fit
 from budwood.runtime.learning.experience import Experience
-from budwood.runtime.learning.progress import Progress
 from budwood.runtime.learning.student import Adam, Student
 from budwood.runtime.learning.teacher import Teacher
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
+from budwood.runtime.model.progress import Progress
 from budwood.runtime.simulation.noise import Noise
 from budwood.runtime.simulation.simulator import Simulator
 

@@ -19,10 +19,10 @@ from budwood.runtime.learning.episodes import (
     squared_error,
 )
 from budwood.runtime.learning.imitation import rule_action
-from budwood.runtime.learning.progress import Progress
 from budwood.runtime.learning.student import Adam, Student, one_thread
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
 from budwood.runtime.model.network import Network
+from budwood.runtime.model.progress import Progress
 from budwood.runtime.model.unrolling import unroll
 
 _RULE_WEIGHT = 3.0

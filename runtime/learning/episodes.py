@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.student import Adam, Student
 from budwood.runtime.model.encoding import Encoding, Floats, Indices, Mask
+from budwood.runtime.model.progress import Progress, no_progress
 
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # scores, targets, legal -> a loss for each turn
 

@@ -12,10 +12,10 @@ from budwood.runtime.evaluation.diff import Conversations, Diff, diff_models, re
 from budwood.runtime.evaluation.rereading import Reread, reparse, reread
 from budwood.runtime.language.fitting import extend_parser
 from budwood.runtime.learning.grafting import graft, missing, named_features, rename
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.model import Model, Origin
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation.logs import simulate_conversations
 
 # "scratch" is `distil` from random weights, as published.

@@ -10,9 +10,9 @@ from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import Turn
 from budwood.runtime.evaluation.replay import Replayer, Step
 from budwood.runtime.learning.episodes import Episodes, fit, one_hot
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.student import Adam, Student, fresh_network, one_thread
 from budwood.runtime.model.network import Kind, Network
+from budwood.runtime.model.progress import Progress, no_progress
 
 _PASSES = 12
 _STEPS = (300, 3000)

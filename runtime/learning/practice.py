@@ -13,12 +13,12 @@ from budwood.runtime.learning.advised import Classroom
 from budwood.runtime.learning.coach import Coach
 from budwood.runtime.learning.experience import Experience, play
 from budwood.runtime.learning.policy_gradient import reinforce
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.reinforcement import improve
 from budwood.runtime.learning.student import Student, fresh_network, one_thread
 from budwood.runtime.learning.teacher import Teacher
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation.habits import CHATTY, ORDINARY, TERSE
 from budwood.runtime.simulation.noise import Noise
 from budwood.runtime.simulation.rewards import PYDIAL, WANG

@@ -12,7 +12,7 @@ import numpy as np
 from budwood.runtime.learning.coach import Coach
 from budwood.runtime.learning.critic import Critic
 from budwood.runtime.learning.experience import Experience
-from budwood.runtime.learning.progress import Progress
+from budwood.runtime.model.progress import Progress
 from budwood.runtime.simulation.rewards import Rewards
 
 _ROUND = 512  # dialogues

@@ -11,10 +11,10 @@ from budwood.runtime.learning.distillation import distil, train_graft
 from budwood.runtime.learning.grafting import missing, transplant
 from budwood.runtime.learning.imitation import learnable_rules
 from budwood.runtime.learning.lessons import Syllabus
-from budwood.runtime.learning.progress import Progress
 from budwood.runtime.learning.student import fresh_network
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
+from budwood.runtime.model.progress import Progress
 
 
 def teach(

@@ -13,13 +13,13 @@ from budwood.runtime.evaluation.users import UsersReport, evaluate_users
 from budwood.runtime.language.fitting import fit_parser
 from budwood.runtime.learning.imitation import imitate, learnable_rules, logged_examples
 from budwood.runtime.learning.practice import Method, practise, refine
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.logs import read_conversations
 from budwood.runtime.model.model import Model, Origin
 from budwood.runtime.model.network import Kind, Network
 from budwood.runtime.model.part import Part
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation.simulator import DEFAULT_ERROR_RATE
 from budwood.runtime.simulation.strategy import Adviser
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from budwood.compiler.build import CompileError, analyse
 from budwood.compiler.program import Program
 from budwood.runtime.learning.extend import Extension, extend_model
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.model import Model
+from budwood.runtime.model.progress import Progress, no_progress
 
 Stamps = dict[Path, tuple[int, int] | None]
 

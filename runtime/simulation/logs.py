@@ -1,8 +1,7 @@
 """Simulated dialogues, as logs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,6 +12,7 @@ from budwood.runtime.model.bud import load_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.logs import LogTurn, write_logs
 from budwood.runtime.model.model import Model
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation.dialogue import Dialogue
 from budwood.runtime.simulation.habits import ORDINARY, Profile
 from budwood.runtime.simulation.noise import Noise
@@ -39,10 +39,10 @@ def simulate(
     profile: Profile = ORDINARY,
     words: bool = False,
     seed: int = 0,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress = no_progress,
 ) -> Simulated:
     """Write a log of a model's conversations with the users of a .dm file, or with its own."""
-    loaded, users = load_model(Path(model)), None if user is None else compile_file(user)
+    loaded, users = load_model(model), None if user is None else compile_file(user)
     refuse_overwrite(output, [model, *(users.sources if users else ())])
     simulator = Simulator(loaded, users, error_rate=error_rate, profiles=[profile], words=words)
     successes = 0
@@ -51,8 +51,7 @@ def simulate(
         nonlocal successes
         for done, turns in enumerate(_record(loaded, simulator, dialogue_seeds(seed, dialogues))):
             successes += bool(turns[-1].success)
-            if progress:
-                progress("Simulating", done / dialogues)
+            progress("Simulating", done / dialogues)
             yield from turns
 
     written = write_logs(output, lines())

@@ -28,10 +28,10 @@ from budwood.runtime.learning.companion.runs import (
 from budwood.runtime.learning.companion.scheme import GUIDED, Scheme
 from budwood.runtime.learning.companion.teachers import Ask, TeacherName, teacher_of
 from budwood.runtime.learning.companion.verdict import Verdict, is_settled, on_same_users
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.model import Model
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation.runner import greedy
 from budwood.runtime.simulation.simulator import DEFAULT_ERROR_RATE
 

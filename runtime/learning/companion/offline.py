@@ -17,12 +17,12 @@ from budwood.runtime.learning.companion.qnet import best_allowed
 from budwood.runtime.learning.companion.starting import rehearse
 from budwood.runtime.learning.companion.teachers import Question, Teacher, TeacherName, teacher_of
 from budwood.runtime.learning.companion.verdict import Verdict, weigh
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.student import one_thread
 from budwood.runtime.model.files import StrPath
 from budwood.runtime.model.logs import LogTurn, read_conversations
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
+from budwood.runtime.model.progress import Progress, no_progress
 
 _LEAST_JUDGED = 60
 _HELD_OUT_EVERY = 3

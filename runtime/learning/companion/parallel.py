@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from budwood.dsl.errors import BudwoodError
 from budwood.runtime.learning.companion.runs import Result, Run, play
-from budwood.runtime.learning.progress import Progress, no_progress
+from budwood.runtime.model.progress import Progress, no_progress
 
 _CONNECT_SECONDS = 10
 

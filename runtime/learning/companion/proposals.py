@@ -16,9 +16,9 @@ from budwood.runtime.dialogue.conditions import compile_conjunction
 from budwood.runtime.learning.companion.runs import Run, alone, outcomes_of
 from budwood.runtime.learning.companion.teachers import RulesTeacher
 from budwood.runtime.learning.companion.verdict import paired_gain
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.model.encoding import Floats
 from budwood.runtime.model.network import Network
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation import runner
 from budwood.runtime.simulation.dialogue import Dialogue
 

@@ -20,12 +20,12 @@ from budwood.runtime.learning.companion.teachers import (
     TeacherName,
     teacher_of,
 )
-from budwood.runtime.learning.progress import Progress, no_progress
 from budwood.runtime.learning.student import fresh_network, one_thread
 from budwood.runtime.model.files import StrPath
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
 from budwood.runtime.model.part import Part
+from budwood.runtime.model.progress import Progress, no_progress
 from budwood.runtime.simulation import runner
 from budwood.runtime.simulation.dialogue import Dialogue
 from budwood.runtime.simulation.rewards import COMPANION
