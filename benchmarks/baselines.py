@@ -14,7 +14,7 @@ from budwood.compiler.alignment import Alignment
 from budwood.compiler.bot import Bot
 from budwood.runtime.language.fitting import extend_parser
 from budwood.runtime.learning.grafting import graft, named_features, rename
-from budwood.runtime.learning.imitation import learnable_rules
+from budwood.runtime.learning.learnable import learnable_rules
 from budwood.runtime.model.model import Model, Origin
 from budwood.runtime.model.network import Network
 

@@ -22,7 +22,7 @@ from budwood.compiler.build import compile_file
 from budwood.runtime.evaluation.diff import diff_models
 from budwood.runtime.evaluation.users import measure
 from budwood.runtime.learning.extend import extend_model
-from budwood.runtime.learning.imitation import learnable_rules
+from budwood.runtime.learning.learnable import learnable_rules
 from budwood.runtime.learning.practice import practise
 from budwood.runtime.learning.train import train_model
 from budwood.runtime.model.logs import Sample

@@ -9,11 +9,13 @@ import numpy as np
 from budwood.runtime.dialogue.state import State
 from budwood.runtime.learning.coach import Coach
 from budwood.runtime.learning.drills import Rambler
-from budwood.runtime.learning.episodes import Episodes, fit
+from budwood.runtime.learning.episodes import Episodes
 from budwood.runtime.learning.experience import Experience
+from budwood.runtime.learning.fitting import fit
 from budwood.runtime.learning.student import Adam, Student
 from budwood.runtime.learning.teacher import Teacher
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
+from budwood.runtime.model.network import Network
 from budwood.runtime.model.progress import Progress
 from budwood.runtime.simulation.noise import Noise
 from budwood.runtime.simulation.simulator import Simulator
@@ -62,13 +64,17 @@ class Classroom:
         dialogues = [each for some in played for each in self._review(some)][-(most // 2) :]
         drills = 300 + 100 * len(self._simulator.world.searched) + 5 * len(self._rambler)
         drills = min(drills + len(dialogues) // 8, most - len(dialogues))
-        episodes = self._episodes([*dialogues, *(self.drill() for _ in range(drills))])
+        episodes = self._episodes(
+            student.network(), [*dialogues, *(self.drill() for _ in range(drills))]
+        )
         steps = min(
             max(len(episodes) // _DIALOGUES_A_STEP, _LEAST_STEPS), _STEPS_AFFORDABLE // breadth
         )
         rates = {name: _RATES.get(name, _RATE) for name in student.trainable}
         optimiser = Adam(student.trainable, rates, decay=0.1)
-        fit(student, episodes, optimiser, steps=steps, rng=rng, batch=_BATCH, progress=progress)
+        fit(
+            student, episodes, optimiser, steps=steps, rng=rng, batch_size=_BATCH, progress=progress
+        )
 
     def _review(self, experience: Experience) -> Iterator[list[Taught]]:
         worth = self._coach.worth(experience.evident, experience.is_advised)
@@ -95,14 +101,14 @@ class Classroom:
             engine.respond(state, turn, rng.choice(options) if wanders else choice)
         return turns
 
-    def _episodes(self, dialogues: list[list[Taught]]) -> Episodes:
+    def _episodes(self, network: Network, dialogues: list[list[Taught]]) -> Episodes:
         encoding, turns = self._encoding, [taught for each in dialogues for taught in each]
         targets = np.zeros((len(turns), len(encoding.actions)), np.float32)
         for row, taught in zip(targets, turns, strict=True):
             for action, share in taught.target.items():
                 row[encoding.positions[action]] = share
         return Episodes(
-            encoding,
+            network,
             [[taught.features for taught in dialogue] for dialogue in dialogues],
             legal=np.array([taught.legal for taught in turns]),
             targets=targets,

@@ -1,4 +1,4 @@
-"""Teaching a student both an old network's decisions and a program's rules.
+"""The targets that teach a student both an old network's decisions and a program's rules.
 
 The targets are those of Wang et al., "A Teacher-Student Framework for Maintainable Dialog Manager"
 (EMNLP 2018): where a rule fires, its action; elsewhere, the teacher's distribution over the old
@@ -10,90 +10,17 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from budwood.runtime.learning.detours import Lesson, Moment
-from budwood.runtime.learning.episodes import (
-    Episodes,
-    Loss,
-    cross_entropy,
-    fit,
-    one_hot,
-    squared_error,
-)
-from budwood.runtime.learning.imitation import rule_action
-from budwood.runtime.learning.student import Adam, Student, one_thread
+from budwood.runtime.learning.episodes import Episodes, one_hot, softmax
+from budwood.runtime.learning.learnable import rule_action
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
 from budwood.runtime.model.network import Network
-from budwood.runtime.model.progress import Progress
 from budwood.runtime.model.unrolling import unroll
 
 _RULE_WEIGHT = 3.0
 _WINDOW = 5  # turns that a graft learns from at a time
-_LOSSES: dict[str, Loss] = {"gru": cross_entropy, "q": squared_error}
-# The paths that lead straight to the scores must cover a wide gap in few steps.
-_GRAFT_RATES = {
-    "input": 0.02,
-    "direct": 0.3,
-    "side": 0.05,
-    "context": 0.02,
-    "context_bias": 0.02,
-    "side_output": 0.05,
-    "output": 0.02,
-    "output_bias": 0.05,
-}
 
 
-def train_graft(
-    teacher: Network,
-    grafted: Network,
-    lessons: Sequence[Lesson],
-    taught: Collection[str],
-    *,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Network:
-    """Train the last block of `grafted`, and nothing else. `taught` holds rules' texts."""
-    episodes = _episodes(teacher, grafted, lessons, taught, from_start=False)
-    prefix, block = f"{len(grafted.blocks) - 1}.", grafted.blocks[-1]
-    # A feature that no lesson holds must stay without effect.
-    seen = {name for lesson in lessons for m in lesson.moments for name in m.turn.features}
-    side = rng.uniform(-0.3, 0.6, grafted.weights[prefix + "side"].shape).astype(np.float32)
-    side[[name not in seen for name in block.features]] = 0
-    rates = {prefix + name: rate for name, rate in _GRAFT_RATES.items()}
-    with one_thread():
-        student = Student(Network(grafted.blocks, grafted.weights | {prefix + "side": side}), rates)
-        fit(
-            student,
-            episodes,
-            Adam(student.trainable, rates),
-            steps=int(np.clip(len(episodes) / 12, 120, 1500)),
-            batch=64,
-            rng=rng,
-            loss=_LOSSES[grafted.kind],
-            progress=progress,
-        )
-    return student.network()
-
-
-def distil(
-    teacher: Network,
-    start: Network,
-    lessons: Sequence[Lesson],
-    taught: Collection[str],
-    *,
-    steps: int,
-    rate: float,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Network:
-    """The paper's method: every weight is trained, on whole dialogues."""
-    episodes = _episodes(teacher, start, lessons, taught, from_start=True)
-    with one_thread():
-        student = Student(start)
-        optimiser, loss = Adam(student.trainable, rate), _LOSSES[start.kind]
-        fit(student, episodes, optimiser, steps=steps, rng=rng, loss=loss, progress=progress)
-    return student.network()
-
-
-def _episodes(
+def distilled_episodes(
     teacher: Network,
     student: Network,
     lessons: Sequence[Lesson],
@@ -101,7 +28,10 @@ def _episodes(
     *,
     from_start: bool,
 ) -> Episodes:
-    """Unless `from_start`, a lesson's prefix only sets the state: a graft cannot change it."""
+    """`taught` holds rules' texts.
+
+    Unless `from_start`, a lesson's prefix only sets the state: a graft cannot change it.
+    """
     whole = [[*lesson.prefix, *lesson.moments] for lesson in lessons]
     moments = [moment for dialogue in whole for moment in dialogue]
     encoding = student.encoding
@@ -117,7 +47,7 @@ def _episodes(
     targets = (_probabilities if student.kind == "gru" else _values)(opinions, told)
     weights = np.where(is_told, _RULE_WEIGHT, is_judged).astype(np.float32)
     if from_start:
-        return Episodes(encoding, dialogues, legal=legal, targets=targets, weights=weights)
+        return Episodes(student, dialogues, legal=legal, targets=targets, weights=weights)
 
     lengths = [len(part) for lesson in lessons for part in lesson]
     kept = np.tile([False, True], len(lessons)).repeat(lengths)
@@ -127,7 +57,7 @@ def _episodes(
         for at in range(0, len(lesson.moments), _WINDOW)
     ]
     return Episodes(
-        encoding,
+        student,
         windows,
         legal=legal[kept],
         targets=targets[kept],
@@ -150,9 +80,7 @@ def _opinions(
 
 
 def _probabilities(logits: Floats, told: Floats) -> Floats:
-    weights = np.exp(logits - logits.max(1, keepdims=True, initial=-1e30))
-    softmax = weights / np.maximum(weights.sum(1, keepdims=True), 1e-30)
-    return np.where(told.any(1, keepdims=True), told, softmax).astype(np.float32)
+    return np.where(told.any(1, keepdims=True), told, softmax(logits))
 
 
 def _values(values: Floats, told: Floats) -> Floats:

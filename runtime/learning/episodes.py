@@ -1,29 +1,26 @@
-"""Dialogues with a target for each turn, and fitting a student to them."""
+"""Dialogues with a target for each turn, served in batches."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from budwood.runtime.learning.student import Adam, Student
 from budwood.runtime.model.encoding import Encoding, Floats, Indices, Mask
-from budwood.runtime.model.progress import Progress, no_progress
-
-Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # scores, targets, legal -> a loss for each turn
+from budwood.runtime.model.network import Network
+from budwood.runtime.model.progress import Progress
 
 # Longer dialogues are cut into windows, to bound the cost of a step.
 LONGEST = 40
 
 
-def cross_entropy(scores: Tensor, targets: Tensor, legal: Tensor) -> Tensor:
-    """Over the legal actions; all inputs are (..., actions), and the targets are probabilities."""
-    return -(targets * scores.masked_fill(~legal, -1e9).log_softmax(-1)).sum(-1)
+class Batch(NamedTuple):
+    """All but `hidden` begin with the axes (turns, windows). Padding has no weight."""
 
-
-def squared_error(scores: Tensor, targets: Tensor, legal: Tensor) -> Tensor:
-    """Over the legal actions; the targets are values."""
-    return ((scores - targets) * legal).square().sum(-1)
+    features: Floats
+    hidden: Floats  # (windows, units): the state in which each begins
+    legal: Mask
+    targets: Floats
+    weights: Floats
 
 
 class Episodes:
@@ -31,7 +28,7 @@ class Episodes:
 
     def __init__(
         self,
-        encoding: Encoding,
+        network: Network,
         dialogues: Sequence[Sequence[Mapping[str, float]]],
         *,
         legal: Mask,
@@ -43,10 +40,10 @@ class Episodes:
 
         `hidden` is the state in which each turn begins; without it, every window starts from zeros.
         """
-        self.legal, self.targets, self.weights, self.hidden = legal, targets, weights, hidden
-        self._width = len(encoding.features)
+        self._legal, self._targets, self._weights, self._hidden = legal, targets, weights, hidden
+        self._width, self._units = len(network.encoding.features), network.state_size
         turns = [features for dialogue in dialogues for features in dialogue]
-        self._counts, self._columns, self._values = encoding.sparse(turns)
+        self._counts, self._columns, self._values = network.encoding.sparse(turns)
         self._offsets = np.cumsum(self._counts) - self._counts
         windows, start = [], 0
         for length in map(len, dialogues):
@@ -58,24 +55,29 @@ class Episodes:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def batches(self, size: int, rng: np.random.Generator) -> Iterator[Indices]:
-        """Endless batches of windows. Those in a batch are of like length, to waste no padding."""
-        while True:
+    def used_columns(self) -> Mask:
+        """Which features occur at all."""
+        return np.isin(np.arange(self._width), self._columns)
+
+    def batches(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+        """Endless, if there is anything to learn. Windows of like length go together."""
+        while len(self):
             order = np.argsort(self._lengths * rng.uniform(0.7, 1.3, len(self)))
             batches = np.array_split(order, -(-len(order) // size))
-            yield from (batches[at] for at in rng.permutation(len(batches)))
+            yield from (self._batch(batches[at]) for at in rng.permutation(len(batches)))
 
-    def loss(self, student: Student, batch: Indices, loss: Loss) -> Tensor:
-        starts, lengths = self._starts[batch], self._lengths[batch]
+    def _batch(self, windows: Indices) -> Batch:
+        starts, lengths = self._starts[windows], self._lengths[windows]
         turns = np.arange(lengths.max())[:, None]
         rows = starts + np.minimum(turns, lengths - 1)
-        weights = self.weights[rows] * (turns < lengths)
-        hidden = None if self.hidden is None else torch.from_numpy(self.hidden[starts])
-        scores = student.unroll(torch.from_numpy(self._dense(rows)), hidden)
-        losses = loss(
-            scores, torch.from_numpy(self.targets[rows]), torch.from_numpy(self.legal[rows])
+        blank = np.zeros((len(windows), self._units), np.float32)
+        return Batch(
+            self._dense(rows),
+            blank if self._hidden is None else self._hidden[starts],
+            self._legal[rows],
+            self._targets[rows],
+            self._weights[rows] * (turns < lengths),
         )
-        return (losses * torch.from_numpy(weights)).sum() / float(weights.sum())
 
     def _dense(self, rows: Indices) -> Floats:
         counts = self._counts[rows.ravel()]
@@ -86,23 +88,20 @@ class Episodes:
         return dense[:, :-1].reshape(*rows.shape, self._width)
 
 
-def fit(
-    student: Student,
-    episodes: Episodes,
-    optimiser: Adam,
-    *,
-    steps: int,
-    rng: np.random.Generator,
-    loss: Loss = cross_entropy,
-    batch: int = 32,
-    progress: Progress = no_progress,
-) -> None:
-    """Take `steps` steps, slowing to a stop over the second half."""
-    if not len(episodes):
-        return
-    for step, windows in zip(range(steps), episodes.batches(batch, rng), strict=False):
-        optimiser.step(episodes.loss(student, windows, loss), pace=min(1, 2 - 2 * step / steps))
+def paces(steps: int, progress: Progress) -> Iterator[float]:
+    """The share of the full rate for each step: it slows to a stop over the second half."""
+    for step in range(steps):
+        yield min(1, 2 - 2 * step / steps)
         progress("Training", (step + 1) / steps)
+
+
+def softmax(logits: Floats) -> Floats:
+    """For each row. A row that is all -inf gives zeros."""
+    shifted = logits - logits.max(1, keepdims=True, initial=-1e30)
+    # Arithmetic on denormal numbers is a hundred times slower, so the least shares are cut to 0.
+    weights = np.exp(np.where(shifted > -20, shifted, -np.inf))
+    shares: Floats = weights / np.maximum(weights.sum(1, keepdims=True), 1e-30)
+    return shares
 
 
 def one_hot(encoding: Encoding, actions: Sequence[str | None]) -> Floats:

@@ -12,6 +12,7 @@ from budwood.runtime.evaluation.diff import Conversations, Diff, diff_models, re
 from budwood.runtime.evaluation.rereading import Reread, reparse, reread
 from budwood.runtime.language.fitting import extend_parser
 from budwood.runtime.learning.grafting import graft, missing, named_features, rename
+from budwood.runtime.learning.teaching import teach
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.model import Model, Origin
@@ -105,9 +106,6 @@ def extend_model(
     changed = reread(old, model, sentences)
     if method == "graft" and not features:
         return Extension(model, False, changed)
-
-    # Only now is torch needed.
-    from budwood.runtime.learning.teaching import teach
 
     if len(conversations) < _ENOUGH:
         simulated = simulate_conversations(old, dialogues=_ENOUGH * 2, seed=seed)

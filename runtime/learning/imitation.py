@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from budwood.compiler.layout import why_enforced_only
 from budwood.compiler.program import Program
-from budwood.runtime.dialogue.state import Turn
 from budwood.runtime.evaluation.replay import Replayer, Step
-from budwood.runtime.learning.episodes import Episodes, fit, one_hot
+from budwood.runtime.learning.episodes import Episodes, one_hot
+from budwood.runtime.learning.fitting import fit
+from budwood.runtime.learning.learnable import rule_action
 from budwood.runtime.learning.student import Adam, Student, fresh_network, one_thread
 from budwood.runtime.model.network import Kind, Network
 from budwood.runtime.model.progress import Progress, no_progress
@@ -22,15 +22,6 @@ class Example(NamedTuple):
     features: dict[str, float]
     allowed: frozenset[str]
     action: str | None  # None where there is nothing to learn, though the network still steps
-
-
-def learnable_rules(program: Program) -> tuple[str, ...]:
-    """The text of the binding rules that a network can learn."""
-    return tuple(rule.text for rule in program.rules if why_enforced_only(rule, program) is None)
-
-
-def rule_action(turn: Turn, learnable: Collection[str]) -> str | None:
-    return next((rule.then[0] for rule in turn.fired if rule.text in learnable), None)
 
 
 def logged_examples(
@@ -60,7 +51,7 @@ def imitate(
     examples = [example for dialogue in dialogues for example in dialogue]
     targets = one_hot(encoding, [example.action for example in examples])
     episodes = Episodes(
-        encoding,
+        network,
         [[example.features for example in dialogue] for dialogue in dialogues],
         legal=encoding.masks([example.allowed for example in examples]),
         targets=targets,

@@ -1,7 +1,7 @@
 """A network as torch tensors, and the optimiser that trains it."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -42,9 +42,9 @@ def uniform(rng: np.random.Generator, shape: tuple[int, ...], *, inputs: int) ->
 
 
 class Student:
-    """A copy of a network that can be trained: all of it, or only the named weights."""
+    """A copy of a network that can be trained."""
 
-    def __init__(self, network: Network, trainable: Collection[str] | None = None) -> None:
+    def __init__(self, network: Network) -> None:
         self.encoding = network.encoding
         self.state_size = network.state_size
         self._blocks = network.blocks
@@ -52,7 +52,7 @@ class Student:
         self.trainable = {
             name: tensor.requires_grad_()
             for name, tensor in self.weights.items()
-            if (trainable is None or name in trainable) and not name.endswith(".wake")
+            if not name.endswith(".wake")
         }
         self.forward = Forward(self.weights, network.widths, torch)
 

@@ -2,7 +2,7 @@
 
 from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import State, Turn
-from budwood.runtime.learning.imitation import learnable_rules, rule_action
+from budwood.runtime.learning.learnable import learnable_rules, rule_action
 from budwood.runtime.model.encoding import Floats
 from budwood.runtime.model.network import Network
 from budwood.runtime.simulation.strategy import Adviser

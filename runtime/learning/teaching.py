@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from budwood.compiler.program import Rule
+from budwood.compiler.program import Program, Rule
 from budwood.runtime.evaluation.diff import Conversations
 from budwood.runtime.evaluation.replay import Replayer
-from budwood.runtime.learning.distillation import distil, train_graft
+from budwood.runtime.learning.detours import Lesson
+from budwood.runtime.learning.distillation import distilled_episodes
+from budwood.runtime.learning.graft_training import train_graft
 from budwood.runtime.learning.grafting import missing, transplant
-from budwood.runtime.learning.imitation import learnable_rules
+from budwood.runtime.learning.learnable import learnable_rules
 from budwood.runtime.learning.lessons import Syllabus
-from budwood.runtime.learning.student import fresh_network
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
 from budwood.runtime.model.progress import Progress
@@ -37,16 +38,35 @@ def teach(
         lessons += syllabus.touched(conversations)
         if not lessons:
             return grafted.network
-        return train_graft(
-            teacher, grafted.network, lessons, origin.rules, rng=rng, progress=progress
+        episodes = distilled_episodes(
+            teacher, grafted.network, lessons, frozenset(origin.rules), from_start=False
         )
-
+        return train_graft(grafted.network, episodes, rng, progress)
     lessons += syllabus.whole(conversations)
-    start = fresh_network(program, teacher.kind, rng, units=teacher.weights["hidden"].shape)
-    steps, rate = (1500, 5e-3) if method == "scratch" else (400, 3e-3)
-    if method != "scratch":
-        start = transplant(teacher, start)
+    return _distil(teacher, program, lessons, rng, progress, from_scratch=method == "scratch")
+
+
+def _distil(
+    teacher: Network,
+    program: Program,
+    lessons: Sequence[Lesson],
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    from_scratch: bool,
+) -> Network:
+    """The paper's method: every weight is trained, on whole dialogues. Only this needs torch."""
+    from budwood.runtime.learning.fitting import cross_entropy, fit, squared_error
+    from budwood.runtime.learning.student import Adam, Student, fresh_network, one_thread
+
+    fresh = fresh_network(program, teacher.kind, rng, units=teacher.weights["hidden"].shape)
+    start = fresh if from_scratch else transplant(teacher, fresh)
+    steps, rate = (1500, 5e-3) if from_scratch else (400, 3e-3)
     taught = frozenset(learnable_rules(program))
-    return distil(
-        teacher, start, lessons, taught, steps=steps, rate=rate, rng=rng, progress=progress
-    )
+    episodes = distilled_episodes(teacher, start, lessons, taught, from_start=True)
+    loss = cross_entropy if start.kind == "gru" else squared_error
+    with one_thread():
+        student = Student(start)
+        optimiser = Adam(student.trainable, rate)
+        fit(student, episodes, optimiser, steps=steps, rng=rng, loss=loss, progress=progress)
+    return student.network()

@@ -11,7 +11,8 @@ from budwood.runtime.evaluation.accuracy import MOST_TURNS
 from budwood.runtime.evaluation.replay import Replayer
 from budwood.runtime.evaluation.users import UsersReport, evaluate_users
 from budwood.runtime.language.fitting import fit_parser
-from budwood.runtime.learning.imitation import imitate, learnable_rules, logged_examples
+from budwood.runtime.learning.imitation import imitate, logged_examples
+from budwood.runtime.learning.learnable import learnable_rules
 from budwood.runtime.learning.practice import Method, practise, refine
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite

@@ -12,9 +12,10 @@ from small_bots import compile_text, model_of
 from budwood.runtime import Agent
 from budwood.runtime.evaluation.diff import diff_models
 from budwood.runtime.language.fitting import fit_parser
-from budwood.runtime.learning import distillation
+from budwood.runtime.learning import teaching
 from budwood.runtime.learning.extend import extend_model
-from budwood.runtime.learning.student import Adam, Student, fresh_network
+from budwood.runtime.learning.graft_training import train_graft
+from budwood.runtime.learning.student import fresh_network
 from budwood.runtime.model.logs import LogTurn, Sample
 from budwood.runtime.model.network import Network
 
@@ -87,6 +88,11 @@ def test_no_untouched_decision_changes_through_three_grafts(tmp_path, seed):
 
 
 def test_the_check_fails_without_the_freeze(tmp_path, monkeypatch):
-    monkeypatch.setattr(distillation, "Student", lambda network, trainable: Student(network))
-    monkeypatch.setattr(distillation, "Adam", lambda weights, rates: Adam(weights, 1e-3))
+    def unfrozen(*arguments):
+        network = train_graft(*arguments)
+        nudge = np.random.default_rng(0).normal(0, 0.01, network.weights["output"].shape)
+        output = network.weights["output"] + nudge.astype(np.float32)
+        return Network(network.blocks, network.weights | {"output": output})
+
+    monkeypatch.setattr(teaching, "train_graft", unfrozen)
     assert differences(Random(0), *chain(tmp_path, 0, grafts=1)) > 0

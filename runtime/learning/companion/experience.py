@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from budwood.compiler.layout import action_names, feature_names
 from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import Turn
-from budwood.runtime.learning.imitation import learnable_rules, rule_action
+from budwood.runtime.learning.learnable import learnable_rules, rule_action
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
 
 Columns = dict[str, NDArray[Any]]  # arrays with a row for each move

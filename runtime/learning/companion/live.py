@@ -34,7 +34,7 @@ from budwood.runtime.learning.companion.teachers import (
     teacher_of,
 )
 from budwood.runtime.learning.companion.verdict import Verdict, on_live_users
-from budwood.runtime.learning.imitation import learnable_rules
+from budwood.runtime.learning.learnable import learnable_rules
 from budwood.runtime.learning.student import one_thread
 from budwood.runtime.model.files import StrPath
 from budwood.runtime.model.model import Model, Origin

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from budwood.compiler.program import Program
 from budwood.runtime.learning.companion.experience import Columns
-from budwood.runtime.learning.episodes import cross_entropy
+from budwood.runtime.learning.fitting import cross_entropy
 from budwood.runtime.learning.student import Adam, Student, fresh_network
 from budwood.runtime.model.encoding import Floats, Indices, Mask
 from budwood.runtime.model.forward import Array
