@@ -12,7 +12,7 @@ from small_bots import GUIDE, actions, compile_text, preferring
 
 from budwood.dsl.errors import BudwoodError
 from budwood.runtime import Agent
-from budwood.runtime.learning.companion import guided, live, starting
+from budwood.runtime.learning.companion import guided, starting, waiting
 from budwood.runtime.learning.companion.live import Companion
 from budwood.runtime.learning.companion.runs import Run, play, untrained
 from budwood.runtime.learning.companion.scheme import Scheme
@@ -76,6 +76,18 @@ def test_it_finds_what_users_want_and_shows_that_it_is_better(agent, tmp_path):
     student = load_model(tmp_path / "student.bud")
     assert (student.lineage[-1].method, student.lineage[-1].parent) == ("learn", agent.model.id)
     assert Agent(student).start().hear(THAI).actions[0].name == "request"
+
+
+@pytest.mark.parametrize(("pleasing", "promoted"), [("offer", True), ("reqmore", False)])
+def test_taught_by_the_rules_it_must_still_beat_the_current_model(bot, pleasing, promoted):
+    agent = Agent(preferring(bot, "reqmore"))
+    companion = Companion(agent.model, teacher="rules")
+    companion.train()
+    taken = serve(agent, companion, 450, lambda action: action == pleasing)
+    verdict = companion.verdict()
+    assert set(taken[:20]) == {"offer"}
+    assert (verdict.current > 0.9) == (pleasing == "reqmore")
+    assert verdict.promoted == promoted
 
 
 def test_without_feedback_users_meet_only_the_teacher(agent):
@@ -162,7 +174,7 @@ def test_conversations_go_on_while_another_thread_trains(agent):
 
 
 def test_conversations_without_an_outcome_do_not_pile_up(agent, monkeypatch):
-    monkeypatch.setattr(live, "MOST_OPEN", 3)
+    monkeypatch.setattr(waiting, "MOST_WAITING", 3)
     companion = Companion(agent.model)
     for name in "abcde":
         talk(agent, companion, name)
@@ -188,6 +200,18 @@ def test_a_checkpoint_holds_the_student_its_replay_and_its_budget(agent, tmp_pat
         assert second.model().id == first.model().id
 
 
+def test_feedback_still_counts_after_a_restart(agent, tmp_path):
+    first = Companion(agent.model, checkpoint=tmp_path / "checkpoint")
+    for name in ("ended", "open"):
+        talk(agent, first, name)
+    first.finish("ended", False)
+    first.close()
+    second = Companion(agent.model, checkpoint=tmp_path / "checkpoint")
+    second.finish("open", True)
+    assert second.train() == 2
+    assert second.status().curve == [(1, 0.0), (2, 0.5)]
+
+
 def test_a_checkpoint_that_cannot_be_used_is_refused_and_kept(bot, agent, tmp_path):
     path = tmp_path / "checkpoint"
     companion = Companion(agent.model, checkpoint=path)
@@ -210,9 +234,9 @@ def test_a_checkpoint_that_cannot_be_used_is_refused_and_kept(bot, agent, tmp_pa
 KILLED = """
 import os, signal, sys
 from budwood.compiler.build import compile_file
-from budwood.runtime.learning.companion import guided, runs, starting
+from budwood.runtime.learning.companion import checkpoint, guided, runs, starting
 starting._DIALOGUES, starting._STEPS, guided._STEPS = 60, 80, 20  # as in short_rehearsal
-runs.CHECKPOINT_SECONDS = 0
+checkpoint.next_due = lambda started, ended: ended
 def kill(stage, share):
     if share > 0.5:
         os.kill(os.getpid(), signal.SIGKILL)

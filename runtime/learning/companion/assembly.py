@@ -19,13 +19,14 @@ def assemble(
     scheme: Scheme,
     program: Program,
     teacher: Teacher,
+    current: Teacher,
     rationed: Rationed | None,
     rng: np.random.Generator,
 ) -> Guided | TaughtDQN:
     encoding = Scribe(program).encoding
     consultant = Consultant(rationed, scheme, encoding) if rationed else None
     if scheme.strategy == "guided":
-        return Guided(program, teacher, consultant, scheme.learning_rate, rng)
+        return Guided(program, teacher, current, consultant, scheme.learning_rate, rng)
     strategy: Untaught
     if consultant is None:
         is_alone = scheme.strategy == "none"

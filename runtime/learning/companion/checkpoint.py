@@ -21,12 +21,46 @@ FORMAT_VERSION = 1
 _TITLE = b"Budwood checkpoint "
 _REST = "rest.json"
 
+_LEAST_PAUSE = 10.0  # seconds
+_PAUSE_FOR_WORK = 20  # so that saving a large learner takes a small share of the time
 
-def snapshot(learner: object, settings: dict[str, Any]) -> bytes:
+
+def next_due(started: float, ended: float) -> float:
+    """When to save again, after a save that took from one of these times to the other."""
+    return ended + max(_LEAST_PAUSE, _PAUSE_FOR_WORK * (ended - started))
+
+
+def save(learner: object, settings: dict[str, Any], path: StrPath) -> None:
+    """It describes users' conversations, so only its owner may read it."""
+    with write_whole(path) as file:
+        Path(file.name).chmod(0o600)
+        file.write(_snapshot(learner, settings))
+
+
+def restore(learner: object, settings: dict[str, Any], path: StrPath) -> None:
+    arrays = safetensors.numpy.load(_read_body(path))
+    rest = json.loads(arrays.pop(_REST).tobytes())
+    for name, value in settings.items():
+        if (stored := rest["settings"].get(name)) != value:
+            cause = f"was made with the {name} {stored}, and this run has {value}"
+            raise InputError(path, f"{cause}; remove it, or choose another checkpoint")
+    for place, owner, name, value in _attributes(learner, ""):
+        if isinstance(value, dict):
+            for key, array in arrays.items():
+                if key.startswith(f"{place}/"):
+                    _put(value, key.removeprefix(f"{place}/"), array)
+        elif isinstance(value, np.random.Generator):
+            value.bit_generator.state = rest[place]
+        elif isinstance(value, deque):
+            value.extend(rest[place])
+        else:
+            setattr(owner, name, arrays[place] if place in arrays else rest[place])
+
+
+def _snapshot(learner: object, settings: dict[str, Any]) -> bytes:
     arrays: dict[str, Any] = {}
     rest: dict[str, Any] = {"settings": settings}
-    for place, owner, name in _attributes(learner, ""):
-        value = getattr(owner, name)
+    for place, _, _, value in _attributes(learner, ""):
         if isinstance(value, dict):
             arrays |= {f"{place}/{key}": np.ascontiguousarray(each) for key, each in value.items()}
         elif isinstance(value, np.ndarray):
@@ -38,34 +72,6 @@ def snapshot(learner: object, settings: dict[str, Any]) -> bytes:
     arrays[_REST] = np.frombuffer(json.dumps(rest).encode(), np.uint8)
     body = safetensors.numpy.save(arrays)
     return b"%b%d\n%b\n%b" % (_TITLE, FORMAT_VERSION, sha256(body).hexdigest().encode(), body)
-
-
-def write_checkpoint(path: StrPath, content: bytes) -> None:
-    """It describes users' conversations, so only its owner may read it."""
-    with write_whole(path) as file:
-        Path(file.name).chmod(0o600)
-        file.write(content)
-
-
-def restore(learner: object, settings: dict[str, Any], path: StrPath) -> None:
-    arrays = safetensors.numpy.load(_read_body(path))
-    rest = json.loads(arrays.pop(_REST).tobytes())
-    for name, value in settings.items():
-        if (stored := rest["settings"].get(name)) != value:
-            cause = f"was made with the {name} {stored}, and this run has {value}"
-            raise InputError(path, f"{cause}; remove it, or choose another checkpoint")
-    for place, owner, name in _attributes(learner, ""):
-        value = getattr(owner, name)
-        if isinstance(value, dict):
-            for key, array in arrays.items():
-                if key.startswith(f"{place}/"):
-                    _put(value, key.removeprefix(f"{place}/"), array)
-        elif isinstance(value, np.random.Generator):
-            value.bit_generator.state = rest[place]
-        elif isinstance(value, deque):
-            value.extend(rest[place])
-        else:
-            setattr(owner, name, arrays[place] if place in arrays else rest[place])
 
 
 def _read_body(path: StrPath) -> bytes:
@@ -81,12 +87,12 @@ def _read_body(path: StrPath) -> bytes:
     return body
 
 
-def _attributes(owner: Any, prefix: str) -> Iterator[tuple[str, object, str]]:
+def _attributes(owner: Any, prefix: str) -> Iterator[tuple[str, object, str, Any]]:
     for name in owner.KEPT:
         if hasattr(value := getattr(owner, name), "KEPT"):
             yield from _attributes(value, f"{prefix}{name}.")
         else:
-            yield prefix + name, owner, name
+            yield prefix + name, owner, name, value
 
 
 def _put(arrays: dict[str, Any], key: str, array: Any) -> None:

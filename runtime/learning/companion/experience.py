@@ -13,6 +13,7 @@ from budwood.runtime.learning.learnable import learnable_rules, rule_action
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
 
 Columns = dict[str, NDArray[Any]]  # arrays with a row for each move
+Notes = tuple[Floats, Floats] | None  # a teaching network's scores in the last turn, and its memory
 
 _MOST_MOVES = 40  # that are kept of one conversation: its last
 
@@ -39,7 +40,7 @@ class Episode(NamedTuple):
     ruled: tuple[Move, ...] = ()  # the turns that a binding rule took, which a network can learn
     turns: int = 0
     is_whole: bool = True  # no turn of it was missed
-    notes: Any = None  # the teacher's
+    notes: Notes = None
 
 
 class Scribe:

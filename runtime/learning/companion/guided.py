@@ -31,7 +31,7 @@ from budwood.runtime.learning.companion.qnet import (
     chances,
 )
 from budwood.runtime.learning.companion.relations import Relations
-from budwood.runtime.learning.companion.rota import EXPLORER, STUDENT, Rota
+from budwood.runtime.learning.companion.rota import EXPLORER, RIVAL, STUDENT, Rota
 from budwood.runtime.learning.companion.starting import Rehearsal, copy_choices
 from budwood.runtime.learning.companion.teachers import ModelTeacher, Question, Teacher
 from budwood.runtime.model.encoding import Floats, Mask
@@ -67,14 +67,18 @@ class Guided:
         self,
         program: Program,
         teacher: Teacher,
+        current: Teacher,
         consultant: Consultant | None,
         rate: float | None,
         rng: np.random.Generator,
     ) -> None:
-        """The teacher must cost nothing to ask. The consultant is a person, who may overrule it."""
+        """The teacher must cost nothing to ask. The consultant is a person, who may overrule it.
+
+        `current` is what the student would replace. It is usually the teacher.
+        """
         self.net = QNet(program, rng)
         self.critic = Critic(Relations(program, self.net.encoding))
-        self.rota = Rota()
+        self.rota = Rota(has_rival=current is not teacher)
         self.judged, self.unjudged = Pool(_JUDGED), Pool(_UNJUDGED)
         self.ruled = Pool(_RULED)
         self.consultant = consultant
@@ -82,7 +86,7 @@ class Guided:
         self.regret = math.inf
         self.agreement: float | None = None
         self.draws = self.critic.draw(np.zeros(_DRAWS), rng)
-        self._teacher, self._rate = teacher, rate or IMITATION_RATE
+        self._teacher, self._current, self._rate = teacher, current, rate or IMITATION_RATE
         self.publish()
 
     @property
@@ -104,13 +108,14 @@ class Guided:
         self, episode: Episode, question: Question, move: Move, rng: np.random.Generator
     ) -> Move:
         published = self._published
-        advised = position(self._teacher.answer(question), self.net.encoding)
-        advised = int(move.allowed.argmax()) if advised < 0 else advised
+        advised = self._answer(self._teacher, question, move)
         doubt = published.doubts[episode.lot]
         (judged,) = self._judge(doubt, move.features[None], move.allowed[None], [advised])
         (own,) = self.net.values(move.features, published.student)
         if episode.actor == STUDENT:
             action = int(best_allowed(own, move.allowed))
+        elif episode.actor == RIVAL:
+            action = self._answer(self._current, question, move)
         else:
             action = int(judged.argmax()) if episode.actor == EXPLORER else advised
         source = "teacher" if action == advised and episode.actor != STUDENT else "network"
@@ -149,6 +154,10 @@ class Guided:
 
     def network(self) -> Network:
         return Network(self.net.blocks, self._published.student)
+
+    def _answer(self, teacher: Teacher, question: Question, move: Move) -> int:
+        action = position(teacher.answer(question), self.net.encoding)
+        return int(move.allowed.argmax()) if action < 0 else action
 
     def _widths(self) -> NDArray[np.float64]:
         """Narrow draws are safe, but would never try again what had bad luck. So a few are wide."""

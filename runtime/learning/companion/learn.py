@@ -26,7 +26,12 @@ from budwood.runtime.learning.companion.runs import (
     untrained,
 )
 from budwood.runtime.learning.companion.scheme import GUIDED, Scheme
-from budwood.runtime.learning.companion.teachers import Ask, TeacherName, teacher_of
+from budwood.runtime.learning.companion.teachers import (
+    Ask,
+    TeacherName,
+    current_teacher,
+    teacher_of,
+)
 from budwood.runtime.learning.companion.verdict import Verdict, is_settled, on_same_users
 from budwood.runtime.model.bud import load_model, save_model
 from budwood.runtime.model.files import StrPath, refuse_overwrite
@@ -95,7 +100,7 @@ def learn(
     """
     users = compile_file(user) if user else None
     model = _load(source, output, seeds[0], [*(users.sources if users else ()), checkpoint])
-    name = _teacher(model, teacher)
+    name = teacher or current_teacher(model)
     first = Run(
         model, name, GUIDED, users, dialogues, error_rate, feedback, budget, _TEST_DIALOGUES
     )
@@ -132,7 +137,7 @@ def learn_from_logs(
 ) -> Learned:
     """The report's `teacher_success` is that of the logs. No user has met the student."""
     scheme, model = Scheme(learning_rate=learning_rate), _load(source, output, seed, [logs])
-    name = _teacher(model, teacher)
+    name = teacher or current_teacher(model)
     studied = study(
         model, logs, teacher=name, learning_rate=learning_rate, seed=seed, progress=progress
     )
@@ -179,16 +184,10 @@ def _load(source: StrPath, output: StrPath, seed: int, inputs: Sequence[StrPath 
     return replace(untrained(bot), language=fit_parser(bot, seed=seed), id="")
 
 
-def _teacher(model: Model, teacher: TeacherName | None) -> TeacherName:
-    if teacher == "model" and not model.lineage:
-        raise BudwoodError("only a trained model can be the teacher; a .dm file has just its rules")
-    return teacher or ("model" if model.lineage else "rules")
-
-
 def _compare(run: Run, result: Result) -> Verdict:
     """With the current model, whoever taught; or with the rules, where there is no model yet."""
     simulator, users = run.simulator(), run.users("promotion", _PROMOTION_DIALOGUES)
-    rival = _teacher(run.model, None)
+    rival = current_teacher(run.model)
     policies = greedy(result.network), alone(teacher_of(run.model, rival))
     student, current = list[bool](), list[bool]()
     for start in range(0, len(users), _PROMOTION_ROUND):

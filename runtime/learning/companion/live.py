@@ -9,7 +9,7 @@ companion.train()                         # on any thread but a turn's
 
 import threading
 import time
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,9 +31,11 @@ from budwood.runtime.learning.companion.teachers import (
     Question,
     Rationed,
     TeacherName,
+    current_teacher,
     teacher_of,
 )
 from budwood.runtime.learning.companion.verdict import Verdict, on_live_users
+from budwood.runtime.learning.companion.waiting import Waiting
 from budwood.runtime.learning.learnable import learnable_rules
 from budwood.runtime.learning.student import one_thread
 from budwood.runtime.model.files import StrPath
@@ -42,9 +44,6 @@ from budwood.runtime.model.network import Network
 
 if TYPE_CHECKING:
     from budwood.runtime.dialogue.conversation import Conversation
-
-MOST_OPEN = 10_000  # conversations awaiting feedback, and again awaiting training
-CHECKPOINT_SECONDS = 10.0
 
 _OUTCOMES_KEPT = 20_000
 _RECENT_MOVES = 500
@@ -71,15 +70,15 @@ class Companion:
     """Thread-safe. Guards and binding rules hold whoever acts, since the engine applies them."""
 
     KEPT = (
-        "method", "acting", "training", "is_started", "dialogues", "judged", "outcomes", "taught",
-        "certainties",
+        "method", "acting", "training", "is_started", "waiting", "dialogues", "judged", "outcomes",
+        "taught", "certainties",
     )  # fmt: skip
 
     def __init__(
         self,
         model: Model,
         *,
-        teacher: TeacherName = "model",
+        teacher: TeacherName | None = None,
         scheme: Scheme = GUIDED,
         ask: Ask | None = None,
         budget: int = 100,
@@ -91,13 +90,20 @@ class Companion:
         teacher. The student starts as a copy of the model, unless that has never been trained.
         """
         self.acting, self.training = np.random.default_rng(seed).spawn(2)
-        self._teacher = teacher_of(model, teacher)
+        current = current_teacher(model)
+        teacher = teacher or current
+        # Rules keep no notes, so those of the current model serve whoever teaches.
+        self._current = teacher_of(model, current)
+        self._teacher = self._current if teacher == current else teacher_of(model, teacher)
         self._rationed = None
         if ask or scheme.is_budgeted:
             source = "human" if ask else "teacher"
             self._rationed = Rationed(ask or self._teacher.answer, budget, source)
-        self.method = assemble(scheme, model.program, self._teacher, self._rationed, self.training)
+        self.method = assemble(
+            scheme, model.program, self._teacher, self._current, self._rationed, self.training
+        )
         self.is_started = not model.lineage
+        self.waiting = Waiting()
         self.dialogues = self.judged = 0
         self.outcomes: deque[bool] = deque(maxlen=_OUTCOMES_KEPT)
         self.taught: deque[bool] = deque(maxlen=_RECENT_MOVES)
@@ -109,16 +115,13 @@ class Companion:
             "seed": seed,
         }
         self._model, self._scheme, self._seed = model, scheme, seed
-        self._is_controlled = teacher == "model"
         self._scribe = Scribe(model.program)
-        self._open: OrderedDict[str, Episode] = OrderedDict()
-        self._finished: deque[tuple[Episode, bool | None]] = deque(maxlen=MOST_OPEN)
         self._lock, self._trainer = threading.Lock(), threading.RLock()
         self._checkpoint, self._clock = checkpoint, clock
         if checkpoint is not None and Path(checkpoint).exists():
             checkpoints.restore(self, self.settings, checkpoint)
             self.method.publish()
-        self._saved_at, self._saved = clock(), self._progress()
+        self._save_at, self._saved = checkpoints.next_due(clock(), clock()), self._progress()
 
     @property
     def spent(self) -> int:
@@ -138,11 +141,11 @@ class Companion:
 
     def decide(self, conversation: str, state: State, turn: Turn) -> Decision:
         """For every turn, open or not. Only a person's answer is spent if it is never recorded."""
-        with self._lock:
-            episode = self._open.get(conversation)
-            if episode is None or state.turn <= episode.turns:  # the name is being used again
+        episode = self.waiting.get(conversation)
+        if episode is None or state.turn <= episode.turns:  # the name is being used again
+            with self._lock:
                 episode = self.method.begin(self.acting)
-        episode = episode._replace(notes=self._teacher.watch(turn, episode.notes))
+        episode = episode._replace(notes=self._current.watch(turn, episode.notes))
         question, scribe = Question(conversation, state, turn, episode.notes), self._scribe
         action, source, move = None, "rule", None
         if turn.is_open and turn.allowed:
@@ -157,17 +160,11 @@ class Companion:
 
     def record(self, conversation: str, decision: Decision) -> None:
         """Say that a decision was carried out."""
-        with self._lock:
-            self._open[conversation] = decision.episode
-            self._open.move_to_end(conversation)
-            if len(self._open) > MOST_OPEN:
-                self._finished.append((self._open.popitem(last=False)[1], None))
+        self.waiting.put(conversation, decision.episode)
 
     def finish(self, conversation: str, success: bool | None) -> None:
         """Report how a conversation ended. One that is unknown, or forgotten, is ignored."""
-        with self._lock:
-            if episode := self._open.pop(conversation, None):
-                self._finished.append((episode, None if success is None else bool(success)))
+        self.waiting.end(conversation, None if success is None else bool(success))
 
     def train(self, *, fully: bool = False) -> int:
         """Learn from the finished conversations, and count them. `fully` is slower, for the end."""
@@ -176,30 +173,28 @@ class Companion:
                 self.method.start_from(rehearse(self._model, self._seed), self.training)
                 self.method.publish()
                 self.is_started = True
-            with self._lock:
-                count = len(self._finished)
-            for _ in range(count):
+            ended = self.waiting.take_ended()
+            for episode, success in ended:
                 with self._lock:
-                    episode, success = self._finished.popleft()
                     self._count(episode, success)
                 self.method.store(episode, success, self.training)
             self.method.train(self.training, fully=fully)
-            if self._clock() - self._saved_at >= CHECKPOINT_SECONDS:
+            if self._clock() >= self._save_at:
                 self.save()
-        return count
+        return len(ended)
 
     def save(self) -> None:
         """Write the checkpoint, if there is one and anything is new."""
         with self._trainer:
+            start = self._clock()
             if self._checkpoint is not None and (progress := self._progress()) != self._saved:
-                checkpoints.write_checkpoint(
-                    self._checkpoint, checkpoints.snapshot(self, self.settings)
-                )
+                checkpoints.save(self, self.settings, self._checkpoint)
                 self._saved = progress
-            self._saved_at = self._clock()
+            self._save_at = checkpoints.next_due(start, self._clock())
 
     def close(self) -> None:
-        if self._finished:
+        """Learn from what has ended, and keep the rest in the checkpoint."""
+        if self.is_started:
             self.train()
         self.save()
 
@@ -221,11 +216,11 @@ class Companion:
     def verdict(self) -> Verdict:
         """Whether these conversations show that the student may replace the model."""
         method = self.method
-        if not isinstance(method, Guided) or not self._is_controlled:
-            reason = "Only the guided strategy, taught by the current model, measures the two."
+        if not isinstance(method, Guided):
+            reason = "Only the guided strategy measures the student beside the current model."
             return Verdict(False, None, None, (reason,))
         with self._lock:
-            verdict = on_live_users(list(method.rota.student), list(method.rota.teacher))
+            verdict = on_live_users(list(method.rota.student), list(method.rota.control))
         if verdict.promoted and not method.student_is_ready:
             reason = "But the student has since strayed from what the critic has learned."
             return replace(verdict, promoted=False, evidence=(*verdict.evidence, reason))
@@ -249,8 +244,8 @@ class Companion:
         self.taught.extend(move.source != "network" for move in episode.moves)
         self.certainties.extend(move.certainty for move in episode.moves)
 
-    def _progress(self) -> tuple[int, int]:
-        return self.dialogues, self.spent
+    def _progress(self) -> tuple[int, int, int]:
+        return self.dialogues, self.waiting.changes, self.spent
 
 
 def learned_model(old: Model, network: Network, scheme: Scheme, seed: int, dialogues: int) -> Model:

@@ -15,7 +15,13 @@ from budwood.runtime.learning.companion.guided import Guided
 from budwood.runtime.learning.companion.heuristics import position
 from budwood.runtime.learning.companion.qnet import best_allowed
 from budwood.runtime.learning.companion.starting import rehearse
-from budwood.runtime.learning.companion.teachers import Question, Teacher, TeacherName, teacher_of
+from budwood.runtime.learning.companion.teachers import (
+    Question,
+    Teacher,
+    TeacherName,
+    current_teacher,
+    teacher_of,
+)
 from budwood.runtime.learning.companion.verdict import Verdict, weigh
 from budwood.runtime.learning.student import one_thread
 from budwood.runtime.model.files import StrPath
@@ -63,11 +69,12 @@ def study(
         raise InputError(logs, f"{counts}; learning from outcomes takes {_LEAST_JUDGED} at least")
     held_out = set(judged[::_HELD_OUT_EVERY])
     rng = np.random.default_rng(seed)
-    guide, current = (
-        teacher_of(model, name) for name in (teacher, "model" if model.lineage else "rules")
-    )
+    guide, current = teacher_of(model, teacher), teacher_of(model, current_teacher(model))
     with one_thread():
-        method, trial = Guided(model.program, guide, None, learning_rate, rng), Pool(MOST_TURNS)
+        method, trial = (
+            Guided(model.program, guide, guide, None, learning_rate, rng),
+            Pool(MOST_TURNS),
+        )
         for at, (conversation, outcome) in enumerate(zip(conversations, outcomes, strict=True)):
             progress("Replaying the logs", at / len(conversations))
             episode = _replay(conversation, replayer, scribe, current if at in held_out else guide)

@@ -1,6 +1,7 @@
 """Who is given each dialogue, by the success that has been measured.
 
 The teacher keeps a share for good, drawn at random, so there is always a control to compare with.
+Where the teacher is not the current model, that has a share too, as the student's *rival*.
 """
 
 import math
@@ -9,10 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-TEACHER, EXPLORER, STUDENT = "teacher", "explorer", "student"
+TEACHER, EXPLORER, STUDENT, RIVAL = "teacher", "explorer", "student", "rival"
 
 _OPENING = 20  # judged dialogues that are all the teacher's
 _LEAST_SHARE = 0.05
+_RIVALS_SHARE = 0.1
 _SHARE_ON_PROBATION = 0.15
 _REMEMBERED = 1000
 # A short window sees a collapse soon, and a long one sees a small, lasting loss.
@@ -21,13 +23,20 @@ _STANDARD_ERRORS = 1.65
 
 
 class Rota:
-    KEPT = ("teacher", "explorer", "student", "judged")
+    KEPT = ("teacher", "explorer", "student", "rival", "judged")
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_rival: bool) -> None:
         self.teacher: deque[bool] = deque(maxlen=_REMEMBERED)
         self.explorer: deque[bool] = deque(maxlen=_REMEMBERED)
         self.student: deque[bool] = deque(maxlen=_REMEMBERED)
+        self.rival: deque[bool] = deque(maxlen=_REMEMBERED)
         self.judged = 0
+        self._has_rival = has_rival
+
+    @property
+    def control(self) -> deque[bool]:
+        """The outcomes that the student has to match, to be promoted."""
+        return self.rival if self._has_rival else self.teacher
 
     def count(self, actor: str | None, success: bool) -> None:
         self.judged += 1
@@ -37,6 +46,8 @@ class Rota:
     def draw(self, rng: np.random.Generator, *, student_is_ready: bool) -> str:
         if rng.random() < max(_LEAST_SHARE, _OPENING / max(self.judged, 1)):
             return TEACHER
+        if self._has_rival and rng.random() < _RIVALS_SHARE:
+            return RIVAL
         actor = STUDENT if student_is_ready and rng.random() < 0.5 else EXPLORER
         # Whoever has fallen behind keeps just enough dialogues to show that it has recovered.
         if self._is_behind(getattr(self, actor)) and rng.random() > _SHARE_ON_PROBATION:

@@ -11,7 +11,7 @@ import numpy as np
 from budwood.compiler.bot import Bot
 from budwood.dsl.errors import InputError
 from budwood.runtime.learning.companion import checkpoint as checkpoints
-from budwood.runtime.learning.companion.live import CHECKPOINT_SECONDS, Companion
+from budwood.runtime.learning.companion.live import Companion
 from budwood.runtime.learning.companion.scheme import GUIDED, Scheme
 from budwood.runtime.learning.companion.teachers import (
     Ask,
@@ -87,7 +87,8 @@ def play(
         course.companion.method.publish()
         if (done := len(course.outcomes)) > run.dialogues:
             raise InputError(checkpoint, f"is past {run.dialogues:,} dialogues: it holds {done:,}")
-    saved_at, spent = time.monotonic(), course.companion.spent
+    now = time.monotonic()
+    save_at, spent = checkpoints.next_due(now, now), course.companion.spent
     with one_thread():
         course.companion.train()
         for done in range(len(course.outcomes), run.dialogues):
@@ -95,12 +96,11 @@ def play(
                 course.test()
             course.converse()
             progress("Learning", (done + 1) / run.dialogues)
-            is_due = time.monotonic() - saved_at >= CHECKPOINT_SECONDS or done + 1 == run.dialogues
+            is_due = (now := time.monotonic()) >= save_at or done + 1 == run.dialogues
             # A person's answers are too dear to lose any.
             if checkpoint is not None and (is_due or (ask and course.companion.spent > spent)):
-                content = checkpoints.snapshot(course, course.settings)
-                checkpoints.write_checkpoint(checkpoint, content)
-                saved_at, spent = time.monotonic(), course.companion.spent
+                checkpoints.save(course, course.settings, checkpoint)
+                save_at, spent = checkpoints.next_due(now, time.monotonic()), course.companion.spent
         course.companion.train(fully=True)
         course.test()
     tests = [(int(done), success) for done, success in course.tests]

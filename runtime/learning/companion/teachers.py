@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from budwood.compiler.program import Program
+from budwood.dsl.errors import BudwoodError
 from budwood.runtime.dialogue.state import State, Turn
+from budwood.runtime.learning.companion.experience import Notes
 from budwood.runtime.model.model import Model
 from budwood.runtime.model.network import Network
 from budwood.runtime.simulation.strategy import Adviser
@@ -19,7 +21,7 @@ class Question:
     conversation: str
     state: State
     turn: Turn
-    notes: Any = None  # what the teacher's `watch` made of this conversation
+    notes: Notes = None  # what the teacher's `watch` made of this conversation
     proposal: str | None = None  # what the bot is about to do; a person is always told
     scores: dict[str, float] = field(default_factory=dict)  # the student's values, best first
 
@@ -35,7 +37,7 @@ Ask = Callable[[Question], Answer | None]
 
 
 class Teacher(Protocol):
-    def watch(self, turn: Turn, notes: Any) -> Any:
+    def watch(self, turn: Turn, notes: Notes) -> Notes:
         """New notes on a conversation, after each of its turns. They start as None."""
 
     def answer(self, question: Question) -> Answer | None: ...
@@ -47,7 +49,7 @@ class RulesTeacher:
     def __init__(self, program: Program) -> None:
         self._adviser = Adviser(program)
 
-    def watch(self, turn: Turn, notes: None) -> None:
+    def watch(self, turn: Turn, notes: Notes) -> Notes:
         return None
 
     def answer(self, question: Question) -> Answer | None:
@@ -56,22 +58,30 @@ class RulesTeacher:
 
 
 class ModelTeacher:
-    """Its notes are the network's scores and memory."""
-
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def watch(self, turn: Turn, notes: Any) -> Any:
+    def watch(self, turn: Turn, notes: Notes) -> Notes:
         network = self._network
         memory = notes[1] if notes else network.blank()
         return network.step(network.encoding.vector(turn.features), memory)
 
     def answer(self, question: Question) -> Answer | None:
+        assert question.notes is not None, "it has not watched this turn"
         action = self._network.encoding.choose(question.notes[0], question.turn.allowed)
         return Answer(action) if action else None
 
 
+def current_teacher(model: Model) -> TeacherName:
+    """What serves users before any learning: the model or, if it was never trained, its rules."""
+    return "model" if model.lineage else "rules"
+
+
 def teacher_of(model: Model, name: TeacherName) -> Teacher:
+    if name not in get_args(TeacherName):
+        raise BudwoodError(f"there is no teacher {name!r}; choose rules or model")
+    if name == "model" and not model.lineage:
+        raise BudwoodError("only a trained model can be the teacher; a .dm file has just its rules")
     return ModelTeacher(model.network) if name == "model" else RulesTeacher(model.program)
 
 

@@ -12,6 +12,8 @@ from budwood.runtime.learning.companion.rota import rate
 TOLERANCE = 0.02
 
 _Z = 1.645  # one-sided
+# A live verdict is asked for again and again, and each look is another chance to be lucky.
+_Z_REPEATED = 2.5
 _SETTLED = 3.5
 _LEAST_DIALOGUES = 30
 
@@ -24,9 +26,9 @@ class Verdict:
     evidence: tuple[str, ...]
 
 
-def weigh(gain: float, error: float) -> tuple[bool, str]:
+def weigh(gain: float, error: float, z: float = _Z) -> tuple[bool, str]:
     """The verdict on a gain in success with this standard error, and the sentence that gives it."""
-    least = gain - _Z * error
+    least = gain - z * error
     return bool(least > -TOLERANCE), (
         f"The student gains {gain:+.3f} in success, and with 95% confidence {least:+.3f} or more; "
         f"it needs {-TOLERANCE:+.3f}."
@@ -63,7 +65,7 @@ def on_live_users(student: Sequence[bool], current: Sequence[bool]) -> Verdict:
     if min(len(student), len(current)) < _LEAST_DIALOGUES:
         return Verdict(False, None, None, (counts, f"Each needs {_LEAST_DIALOGUES} at least."))
     (own, error), (theirs, their_error) = rate(student), rate(current)
-    promoted, sentence = weigh(own - theirs, math.hypot(error, their_error))
+    promoted, sentence = weigh(own - theirs, math.hypot(error, their_error), _Z_REPEATED)
     caveat = (
         "The student went on learning while it was measured, and users who gave no feedback "
         "are not counted."
