@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from budwood.dsl.errors import InputError
+from budwood.runtime.model.exports import tidy, unwrap
 from budwood.runtime.model.files import StrPath, write_whole
 
 MAX_LINE_BYTES = 2**20
@@ -18,6 +19,8 @@ MAX_LINE_BYTES = 2**20
 MAX_GZIP_RATIO = 250
 _HARMLESS_BYTES = 4 * 2**20
 _BLOCK_BYTES = 2**18
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_ONE_A_LINE = "expected one whole {...} object on each line (`jq -c '.[]'` splits an array)"
 
 Record = TypeVar("Record")
 
@@ -28,15 +31,23 @@ def read_records(path: StrPath, kind: type[Record]) -> Iterator[tuple[int, Recor
     decode = msgspec.json.Decoder(kind, strict=False).decode
     lines = (line for block in _blocks(path) for line in block.splitlines())
     for number, line in enumerate(lines, 1):
+        if not line:
+            continue
         if len(line) > MAX_LINE_BYTES:
-            raise InputError(path, "the line is longer than the limit of 1 MB", number)
+            hint = f"; {_ONE_A_LINE}" if line.startswith(b"[") else ""
+            raise InputError(path, f"the line is longer than the limit of 1 MB{hint}", number)
         # On any line, since files are often joined end to end.
         line = line.removeprefix(codecs.BOM_UTF8)
-        if line and not line.isspace():
+        try:
+            record = decode(line)
+        except _UNREADABLE:
+            if not (line := unwrap(line)):
+                continue
             try:
-                yield number, decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                record = msgspec.convert(tidy(msgspec.json.decode(line)), kind, strict=False)
+            except _UNREADABLE as error:
                 raise InputError(path, _explain(error, line), number) from error
+        yield number, record
 
 
 def write_lines(path: StrPath, lines: Iterable[bytes]) -> int:
@@ -78,8 +89,8 @@ def _explain(error: Exception, line: bytes) -> str:
         return "the line is nested too deeply"
     if isinstance(error, UnicodeDecodeError) or b"\0" in line or line.startswith(b"\x1f\x8b"):
         return "this is not UTF-8 text; expected JSON Lines (named .gz, if it is gzipped)"
-    if not line.lstrip().startswith(b"{") or line.strip() == b"{":
-        return "expected JSON Lines: one whole {...} object on each line"
+    if not line.startswith(b"{") or line == b"{" or "trailing characters" in str(error):
+        return _ONE_A_LINE
     if isinstance(error, msgspec.ValidationError):
         cause = re.sub(r" - at `\$\.?", " at `", str(error))
         return cause.replace("Object missing required", "missing").replace("Expected", "expected")

@@ -63,6 +63,8 @@ class Sample:
 def read_turns(path: StrPath) -> Iterator[LogTurn]:
     """Stream the lines of a .jsonl or .jsonl.gz file in order, feedback included."""
     for number, turn in read_records(path, LogTurn):
+        if turn.model is None and [] in (turn.user, turn.system):
+            turn = _without_empty_lists(turn)
         if fault := _fault(turn):
             raise InputError(path, fault, number)
         force_setattr(turn, "conversation", str(turn.conversation))
@@ -87,6 +89,8 @@ def read_conversations(path: StrPath, *, limit: int | None = None, seed: int = 0
             turns[-1] = _with_feedback(turns[-1], turn)
     if not total:
         raise InputError(path, "holds no turns")
+    if not any(turn.has_user for turns in lottery.kept.values() for turn in turns):
+        raise InputError(path, "no user speaks in it: their words go under the key `text`")
     return Sample([part for turns in lottery.kept.values() for part in _lives(turns)], total)
 
 
@@ -105,6 +109,12 @@ def text_fault(text: str) -> str | None:
     if len(text) > MAX_CHARACTERS:
         return f"the text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}"
     return None
+
+
+def _without_empty_lists(turn: LogTurn) -> LogTurn:
+    """SQL aggregates no rows as `[]`. Only a user's turn with no reply was met with silence."""
+    turn = replace(turn, user=turn.user or None)
+    return turn if turn.has_user and not turn.reply else replace(turn, system=turn.system or None)
 
 
 def _fault(turn: LogTurn) -> str | None:

@@ -67,6 +67,37 @@ def test_a_log_reads_the_same_however_it_was_saved(saved, content):
     assert list(map(encode_turn, read_turns(saved(content)))) == list(map(encode_turn, TURNS))
 
 
+@pytest.mark.parametrize(
+    "export",
+    [
+        {"conversation": 7.0, "text": 4},
+        {"success": "true", "rating": ""},
+        {"system": '[{"action": "bye", "slot": null}]'},
+        {"system": [{"action": "bye"}, None, {"action": None, "slot": None}]},
+        {"user": [{"acts": '[{"intent": "bye"}]', "score": None}]},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("layout", [b"%s\n%s", b"[%s,\n%s]", b"[\n  %s,\n  %s\n]\n"])
+def test_a_log_reads_the_same_however_a_database_exports_it(saved, export, layout):
+    heard, said = [{"acts": [{"intent": "bye"}]}], [{"action": "bye"}]
+    clean = {"conversation": "7", "text": "4", "user": heard, "system": said, "success": True}
+    row = line(**clean | export).strip()
+    turns = list(map(encode_turn, read_turns(saved(layout % (row, row)))))
+    assert turns == list(map(encode_turn, read_turns(saved(line(**clean) * 2))))
+
+
+def test_an_empty_aggregate_does_not_hide_the_words(saved):
+    rows = line(text="hi", user=[], system=[], reply="Hello") + line(text="eh", system=[])
+    turns = list(read_turns(saved(rows)))
+    assert [(turn.user, turn.system) for turn in turns] == [(None, None), (None, [])]
+
+
+def test_a_log_whose_words_are_under_another_key_is_refused(saved):
+    with pytest.raises(InputError, match="no user speaks"):
+        read_conversations(saved(line(message="hi", reply="Hello")))
+
+
 def test_a_database_export_reads(saved):
     path = saved(line(conversation=17, text="4", user=None, success=0, rating="4.5", line="red"))
     assert list(read_turns(path)) == [LogTurn("17", "4", success=False, rating=4.5, line=1)]
@@ -76,7 +107,10 @@ def test_a_database_export_reads(saved):
     ("bad", "message"),
     [
         (b'{"conversation": "c", "text": "cut', "not valid JSON: it is cut short"),
-        (b'[{"conversation": "c"}]', "one whole {...} object on each line"),
+        (b'[{"text": "a"}, {"text": "b"}]', "one whole {...} object on each line"),
+        (b"[" + line(text="a")[:-1] * 2**15, "splits an array"),
+        (line(conversation=None, text="hi"), "missing field `conversation`"),
+        (line(text="hi", system="offer"), "got `str` at `system`"),
         (b'{"conversation": "c", "text": "caf\xe9"}', "UTF-8"),
         (b'{"text": "hi"}', "missing field `conversation`"),
         (b'{"conversation": "c", "result": {"a": ' + b"[" * 100_000, "nested too deeply"),
