@@ -1,9 +1,11 @@
 """Writing outputs safely: whole or not at all, and never over an input."""
 
+import glob
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,27 +21,24 @@ def write_whole(path: StrPath) -> Iterator[BinaryIO]:
     A file that is replaced keeps its permissions, and a link to it stays a link.
     """
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{target.name[:40]}.{os.urandom(6).hex()}.tmp"
-    try:
-        # Renaming onto a device such as /dev/null would replace the device.
-        if target.exists() and not target.is_file():
-            raise InputError(path, "cannot be written: it is a folder or a device, not a file")
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.filename not in (None, str(draft), str(target)):
-            raise  # about some other file that the block used
-        missing = isinstance(error, FileNotFoundError)
-        cause = "its folder does not exist" if missing else error.strerror or error
-        raise InputError(path, f"cannot be written: {cause}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with _draft_for(target) as draft:
+        try:
+            # Renaming onto a device such as /dev/null would replace the device.
+            if target.exists() and not target.is_file():
+                raise InputError(path, "cannot be written: it is a folder or a device, not a file")
+            with draft.open("xb") as file:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except OSError as error:
+            if error.filename not in (None, str(draft), str(target)):
+                raise  # about some other file that the block used
+            missing = isinstance(error, FileNotFoundError)
+            cause = "its folder does not exist" if missing else error.strerror or error
+            raise InputError(path, f"cannot be written: {cause}") from error
 
 
 def refuse_overwrite(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
@@ -50,3 +49,37 @@ def refuse_overwrite(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
                 raise InputError(
                     output, f"would overwrite the input {source}; choose another output"
                 )
+
+
+@contextmanager
+def _draft_for(target: Path) -> Iterator[Path]:
+    """A name to write under, which does not outlast the block."""
+    stem = f".{target.name[:40]}."
+    draft = target.parent / f"{stem}{os.urandom(6).hex()}.tmp"
+    with _sweeping(target.parent, f"{glob.escape(stem)}{'[0-9a-f]' * 12}.tmp"):
+        try:
+            yield draft
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+@contextmanager
+def _sweeping(folder: Path, pattern: str) -> Iterator[None]:
+    """Delete the drafts that killed writers left, and keep others from deleting this block's.
+
+    Writers share a lock on the folder, so whoever can have it alone knows that none is alive.
+    """
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+                stack.callback(os.close, lock)
+                with suppress(OSError):
+                    for stray in list(folder.glob(pattern)):
+                        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        stray.unlink()
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        yield

@@ -44,6 +44,18 @@ def test_a_killed_writer_leaves_the_old_file_whole(old):
     child = write_in_child(old, "file.write(bytes(100_000)); os.kill(os.getpid(), 9)")
     assert child.returncode == -9
     assert old.read_bytes() == b"old"
+    assert len(list(old.parent.iterdir())) == 2
+    with write_whole(old):
+        pass
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_a_writer_leaves_a_living_one_alone(old):
+    with write_whole(old) as slow:
+        slow.write(b"slow")
+        with write_whole(old) as quick:
+            quick.write(b"quick")
+    assert old.read_bytes() == b"slow"
 
 
 def test_replacing_keeps_permissions_and_links(old):
