@@ -33,6 +33,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BudwoodError as error:
             raise click.ClickException(visible(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException("there is not enough memory for this job") from error
         except OSError as error:
             if error.filename is None:
                 raise

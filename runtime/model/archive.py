@@ -1,5 +1,6 @@
 """A zip of named files that is written repeatably, and read only within a limit."""
 
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -24,18 +25,22 @@ _DAMAGE = (
 
 
 class Archive:
-    def __init__(self, path: StrPath, packed: zipfile.ZipFile) -> None:
+    def __init__(self, path: StrPath, packed: zipfile.ZipFile, size: int) -> None:
         self.path = path
         self._packed = packed
+        self._entries = {entry.filename: entry for entry in packed.infolist()}
         _check_size(path, sum(entry.file_size for entry in packed.infolist()))
+        # zipfile sets aside as much memory as an entry claims to take up.
+        if sum(entry.compress_size for entry in packed.infolist()) > size:
+            raise self.damaged("its parts claim to be larger than the file")
 
     def __contains__(self, name: str) -> bool:
-        return name in self._packed.namelist()
+        return name in self._entries
 
     def read(self, name: str) -> bytes:
         if name not in self:
             raise self.damaged(f"{name} is missing")
-        entry = self._packed.getinfo(name)
+        entry = self._entries[name]
         # Only with these methods, and a size to stop at, is an entry held to the size it claims.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise self.damaged(f"{name} is packed in an unknown way")
@@ -63,7 +68,7 @@ def open_archive(path: StrPath) -> Iterator[Archive]:
         except _DAMAGE as error:
             raise _damaged(path, "it seems to be cut short") from error
         with packed:
-            yield Archive(path, packed)
+            yield Archive(path, packed, file.seek(0, os.SEEK_END))
 
 
 def write_archive(path: StrPath, files: Mapping[str, bytes]) -> None:

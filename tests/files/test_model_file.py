@@ -141,10 +141,10 @@ def test_other_files_are_told_from_models(tmp_path):
             load_model(tmp_path / name)
 
 
-def claim_size(path, size):
-    """Change the unpacked size that the zip's directory gives for its last file."""
+def claim_size(path, size, *, packed=False):
+    """Change the size that the zip's directory gives for its last file."""
     content = bytearray(path.read_bytes())
-    struct.pack_into("<I", content, content.rindex(b"PK\x01\x02") + 24, size)
+    struct.pack_into("<I", content, content.rindex(b"PK\x01\x02") + (20 if packed else 24), size)
     path.write_bytes(content)
 
 
@@ -152,6 +152,14 @@ def test_a_model_over_the_limit_is_refused_before_it_is_unpacked(good, bad):
     bad.write_bytes(good.read_bytes())
     claim_size(bad, 2**31 + 1)
     with pytest.raises(InputError, match="the limit for a model is 2 GB"):
+        load_model(bad)
+
+
+def test_a_file_smaller_than_it_claims_is_refused_before_memory_is_set_aside(good, bad):
+    bad.write_bytes(good.read_bytes())
+    claim_size(bad, 2**30)
+    claim_size(bad, 2**30, packed=True)
+    with pytest.raises(InputError, match="claim to be larger than the file"):
         load_model(bad)
 
 
