@@ -2,25 +2,41 @@
 
 import csv
 import json
+import re
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, MutableSequence, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import accumulate, filterfalse, islice, zip_longest
 from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from types import NoneType
+from typing import TYPE_CHECKING, TextIO
 
+from budwood.compiler.json_lists import JsonLists
 from budwood.dsl.errors import InputError
 from budwood.dsl.values import fold
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000  # of JSON, where each row could bring new ones
+MAX_JSON_BYTES = 2 * 2**30  # its text is held whole
+_BATCH = 128  # rows; few enough to stay in the processor's cache
+_MOST_SHARED = 200_000  # a column with more distinct texts has few repeats to share
 _SEPARATORS = ",\t;|"
 _TITLE_LINES = 50  # how far down the headings are looked for
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
+_SEPARATED = (".csv", ".tsv", ".txt")
+_JSON_LINES = (".jsonl", ".ndjson")
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_ARCHIVES = (".gz", ".zip", ".bz2", ".xz", ".zst")
 _SQLITE = (".db", ".db3", ".sqlite", ".sqlite3")
+SUFFIXES = (*_SEPARATED, ".json", *_JSON_LINES, *_SQLITE)
 
 
 @dataclass(frozen=True)
@@ -29,16 +45,21 @@ class Sheet:
 
     path: str | PathLike[str]
     headings: tuple[str, ...]
-    rows: Sequence[Sequence[object]]
+    columns: Sequence[Sequence[object]]
     lines: Sequence[int] | None = None  # where each row starts, in a file that has lines
     separator: str | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.columns[0])
 
     def find(self, heading: str) -> str | None:
         """The sheet's own spelling of a heading, whatever its case, spaces and underscores."""
         wanted = plain_heading(heading)
         return next((own for own in self.headings if plain_heading(own) == wanted), None)
 
-    def column(self, heading: str) -> list[object]:
+    def column(self, heading: str) -> Sequence[object]:
         wanted = plain_heading(heading)
         found = [at for at, own in enumerate(self.headings) if plain_heading(own) == wanted]
         if not found:
@@ -46,8 +67,7 @@ class Sheet:
             raise InputError(self.path, f"there is no column {heading!r}; the columns are {known}")
         if len(found) > 1:
             raise InputError(self.path, f"{len(found)} columns are headed {heading!r}; keep one")
-        position = found[0]
-        return [row[position] for row in self.rows]
+        return self.columns[found[0]]
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
@@ -73,15 +93,21 @@ def read_sheet(
     """
     path = Path(path)
     suffix = path.suffix.lower()
+    if suffix in _SPREADSHEETS:
+        raise InputError(path, 'is a workbook; save the sheet as "CSV UTF-8", and name that file')
+    if suffix in _ARCHIVES:
+        raise InputError(path, "is compressed; unpack it, and name the table itself")
+    if suffix in (*_SEPARATED, *_JSON_LINES) and table is not None:
+        raise InputError(path, f"is one table, so there is no {table!r} to choose in it")
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             if suffix == ".json":
                 return _read_json(path, file, table)
             if suffix in _SQLITE or table is not None:
                 return _read_sqlite(path, table)
-            if suffix in (".jsonl", ".ndjson"):
-                return _from_objects(path, _json_lines(path, file), numbered=True)
-            if suffix in (".csv", ".tsv", ".txt"):
+            if suffix in _JSON_LINES:
+                return _read_json_lines(path, file)
+            if suffix in _SEPARATED:
                 return _read_separated(path, file, expect)
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}") from error
@@ -90,41 +116,93 @@ def read_sheet(
     raise InputError(path, "a table is a .csv, .tsv, .json, .jsonl or SQLite (.db) file")
 
 
-def _too_many_rows(path: Path) -> InputError:
+def by_column(
+    path: str | PathLike[str], rows: Iterable[Sequence[object]], width: int = 0
+) -> list[list[object]]:
+    """At least `width` columns, in which a text that repeats is held once. Short rows get None."""
+    columns: list[list[object]] = [[] for _ in range(width)]
+    texts: defaultdict[int, dict[object, object]] = defaultdict(dict)
+    size, rows = 0, iter(rows)
+    while batch := list(islice(rows, _BATCH)):
+        for at, cells in enumerate(zip_longest(*batch)):
+            if at == len(columns):
+                columns.append([None] * size)
+            shared = texts[at]
+            is_text = len(shared) < _MOST_SHARED and set(map(type, cells)) <= {str, NoneType}
+            columns[at] += map(shared.setdefault, cells, cells) if is_text else cells
+        size += len(batch)
+        if size > MAX_ROWS:
+            raise _too_many_rows(path)
+    return columns
+
+
+def _too_many_rows(path: str | PathLike[str]) -> InputError:
     return InputError(path, f"has more than the limit of {MAX_ROWS:,} rows")
 
 
+def _has_too_many_lines(path: Path) -> bool:
+    """If so, rows are counted before they are read, which refuses them several times sooner."""
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(2**20), b"")
+        return any(lines > MAX_ROWS for lines in accumulate(b.count(b"\n") for b in blocks))
+
+
+def _check_count(path: Path, rows: Iterable[object]) -> None:
+    for _ in islice(rows, MAX_ROWS, None):
+        raise _too_many_rows(path)
+
+
 def _read_separated(path: Path, file: TextIO, expect: Collection[str]) -> Sheet:
-    top = list(islice(file, _TITLE_LINES))
-    separator, titles = _find_headings(path, top, expect)
-    reader = csv.reader(
-        chain(top[titles:], file), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    rows: list[tuple[str, ...]] = []
-    lines: list[int] = []
-    line = titles + 1
+    separator, titles = _find_headings(path, list(islice(file, _TITLE_LINES)), expect)
+
+    def start() -> "Reader":
+        file.seek(0)
+        below = islice(file, titles, None)
+        return csv.reader(below, delimiter=separator, skipinitialspace=True, strict=True)
+
+    if _has_too_many_lines(path):
+        with suppress(csv.Error):  # reported, with its line, below
+            _check_count(path, (row for row in islice(start(), 1, None) if any(row)))
+    lines = array("L")
+    rows = _even_rows(path, start(), titles, lines)
+    headings = [heading.strip() for heading in next(rows)]
+    named = _last_filled(headings)
+    columns = by_column(path, rows, named)[:named]
+    if lines and _is_total([str(cells[-1]) for cells in columns]):
+        cause = "the last row looks like a total, not an entity; remove it"
+        raise InputError(path, cause, lines[-1])
+    return Sheet(path, tuple(headings[:named]), columns, lines, separator)
+
+
+def _even_rows(
+    path: Path, reader: "Reader", titles: int, lines: MutableSequence[int]
+) -> Iterator[list[str]]:
+    """The headings, then the rows that hold anything. Where each starts is added to `lines`."""
+    line, padded = titles + 1, 0
     try:
         header = next(reader)
-        named = max(at for at, heading in enumerate(header, 1) if heading.strip())
+        named = _last_filled(header)
+        yield header
         line = titles + reader.line_num + 1
         for row in reader:
             # The headings come again where two exports were joined.
             if "".join(row).strip() and row != header:
-                if len(row) != len(header) and not _is_padded(row, named, rows):
-                    raise InputError(path, _ragged(len(row), named, separator), line)
-                if len(rows) == MAX_ROWS:
-                    raise _too_many_rows(path)
-                rows.append(tuple(row))
+                padded = padded or len(row)
+                # Empty cells to spare are padding if every row has them, else a stray separator.
+                if len(row) != len(header) and not _last_filled(row) <= named <= len(row) == padded:
+                    raise InputError(path, _ragged(len(row), named, reader.dialect.delimiter), line)
                 lines.append(line)
+                yield row
             line = titles + reader.line_num + 1
     except csv.Error as error:
-        cause = f'a quoted cell is not closed properly ({error}); write a quote inside one as ""'
+        cause = 'a quoted cell is not closed properly; write a quote inside one as ""'
+        if "field limit" in str(error):
+            cause = f"a cell is over {csv.field_size_limit():,} characters, or a quote is left open"
         raise InputError(path, cause, line) from error
-    if rows and _is_total(rows[-1]):
-        raise InputError(
-            path, "the last row looks like a total, not an entity; remove it", lines[-1]
-        )
-    return Sheet(path, tuple(each.strip() for each in header[:named]), rows, lines, separator)
+
+
+def _last_filled(row: Sequence[str]) -> int:
+    return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
 def _find_headings(path: Path, top: list[str], expect: Collection[str]) -> tuple[str, int]:
@@ -140,16 +218,12 @@ def _find_headings(path: Path, top: list[str], expect: Collection[str]) -> tuple
                 row = next(csv.reader(top[start:], delimiter=separator, skipinitialspace=True))
                 if "".join(row).strip(_SEPARATORS).strip():
                     cells = [plain_heading(cell) for cell in row if cell.strip()]
-                    merits[separator, start] = len(wanted.intersection(cells)), len(cells)
+                    # A data frame leaves the heading of its index blank.
+                    fullness = len(cells) + (not row[0].strip())
+                    merits[separator, start] = len(wanted.intersection(cells)), fullness
     if not merits:
         raise InputError(path, "has no row of headings")
     return max(merits, key=merits.__getitem__)
-
-
-def _is_padded(row: list[str], named: int, earlier: list[tuple[str, ...]]) -> bool:
-    """Whether it only has empty cells to spare, like every row, rather than a stray separator."""
-    like_the_rest = not earlier or len(row) == len(earlier[0])
-    return like_the_rest and len(row) >= named and not "".join(row[named:]).strip()
 
 
 def _is_total(row: Sequence[str]) -> bool:
@@ -162,56 +236,77 @@ def _ragged(cells: int, headings: int, separator: str) -> str:
     return f"there are {headings} headings, but this row has {cells}{hint}"
 
 
-def _parse_json(path: Path, text: str, line: int | None = None) -> object:
+@contextmanager
+def _json_errors(path: Path, lines: Sequence[int] = ()) -> Iterator[None]:
+    """In JSON Lines, the fault is on the last of the `lines` that were read."""
     try:
-        return json.loads(text)
+        yield
     except json.JSONDecodeError as error:
-        raise InputError(
-            path, f"this is not valid JSON: {error.msg}", line or error.lineno
-        ) from error
+        line = lines[-1] if lines else error.lineno
+        cause = f"this is not valid JSON: {error.msg}"
+        if error.msg == "Extra data" and not lines:
+            cause += "; a file with an object on each line is named .jsonl"
+        raise InputError(path, cause, line) from error
+    except UnicodeDecodeError:
+        raise
     except (RecursionError, ValueError) as error:
-        raise InputError(path, "the JSON is too deep, or a number too long", line) from error
+        cause = "the JSON is too deep, or a number too long"
+        raise InputError(path, cause, lines[-1] if lines else None) from error
 
 
-def _json_lines(path: Path, file: TextIO) -> Iterator[tuple[int, object]]:
-    for line, text in enumerate(file, 1):
-        if not text.isspace():
-            yield line, _parse_json(path, text, line)
+def _read_json_lines(path: Path, file: TextIO) -> Sheet:
+    if _has_too_many_lines(path):
+        _check_count(path, filterfalse(str.isspace, file))
+        file.seek(0)
+    lines = array("L")
+
+    def objects() -> Iterator[object]:
+        for line, text in enumerate(file, 1):
+            if not text.isspace():
+                lines.append(line)
+                yield json.loads(text)
+
+    with _json_errors(path, lines):
+        return _from_objects(path, objects(), lines)
 
 
 def _read_json(path: Path, file: TextIO, table: str | None) -> Sheet:
-    rows = _parse_json(path, file.read())
-    if isinstance(rows, dict):
-        lists = [name for name, value in rows.items() if isinstance(value, list)]
-        rows = rows[_choose_table(path, table, lists)] if lists else None
-    if not isinstance(rows, list):
-        raise InputError(path, "expected a list with one {...} object for each row")
-    return _from_objects(path, enumerate(rows, 1), numbered=False)
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise InputError(path, "is over the limit of 2 GB for a .json file; write it as .jsonl")
+    text = file.read()
+    with _json_errors(path):
+        chosen = None
+        if not re.match(r"\s*\[", text):
+            names = []
+            for name, objects in JsonLists(text).each():
+                _check_count(path, objects)
+                names.append(name or "")
+            if not names:
+                raise InputError(path, "expected a list with one {...} object for each row")
+            chosen = _choose_table(path, table, names)
+        lists = JsonLists(text).each()
+        # Going on to the end finds what is wrong after the list.
+        sheets = [_from_objects(path, objects, None) for name, objects in lists if name == chosen]
+        return sheets[0]
 
 
-def _from_objects(path: Path, objects: Iterable[tuple[int, object]], *, numbered: bool) -> Sheet:
+def _from_objects(path: Path, objects: Iterable[object], lines: Sequence[int] | None) -> Sheet:
     headings: dict[str, object] = {}  # as an ordered set
-    rows: list[tuple[object, ...]] = []
-    lines: list[int] = []
-    for number, row in objects:
-        if not isinstance(row, dict):
-            cause = "expected a {...} object, with a key for each column"
-            raise (
-                InputError(path, cause, number)
-                if numbered
-                else InputError(path, f"row {number}: {cause}")
-            )
-        if len(rows) == MAX_ROWS:
-            raise _too_many_rows(path)
-        headings |= row
-        if len(headings) > MAX_COLUMNS:
-            raise InputError(path, f"has more than the limit of {MAX_COLUMNS:,} columns")
-        rows.append(tuple(map(row.get, headings)))
-        lines.append(number)
+    blank = Sheet(path, (), (), lines)
+
+    def rows() -> Iterator[list[object]]:
+        for at, row in enumerate(objects):
+            if not isinstance(row, dict):
+                raise blank.fault(at, "expected a {...} object, with a key for each column")
+            headings.update(row)
+            if len(headings) > MAX_COLUMNS:
+                raise InputError(path, f"has more than the limit of {MAX_COLUMNS:,} columns")
+            yield list(map(row.get, headings))
+
+    columns = by_column(path, rows())
     if not headings:
         raise InputError(path, "has no rows")
-    rows = [row + (None,) * (len(headings) - len(row)) for row in rows]
-    return Sheet(path, tuple(headings), rows, lines if numbered else None)
+    return Sheet(path, tuple(headings), columns, lines)
 
 
 def _read_sqlite(path: Path, table: str | None) -> Sheet:
@@ -227,7 +322,8 @@ def _read_sqlite(path: Path, table: str | None) -> Sheet:
             if count > MAX_ROWS:
                 raise _too_many_rows(path)
             cursor = database.execute(f"SELECT * FROM {source}")
-            return Sheet(path, tuple(each[0] for each in cursor.description), cursor.fetchall())
+            headings = tuple(each[0] for each in cursor.description)
+            return Sheet(path, headings, by_column(path, cursor, len(headings)))
     except sqlite3.Error as error:
         raise InputError(path, f"cannot be read as a SQLite database: {error}") from error
 

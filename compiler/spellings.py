@@ -19,6 +19,7 @@ _MONEY = re.compile(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹元]$")
 _GROUPED = r"[-+]?(?:[1-9]\d{{0,2}}(?:[{0} '’]\d{{2,3}})*[{0} '’]\d{{3}}|\d*)(?:[{1}]\d+)?"
 _WITH_POINT = re.compile(_GROUPED.format(",", "."))
 _WITH_COMMA = re.compile(_GROUPED.format(".", ","))
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]+\.(?![0-9]{3}$)[0-9]+")  # most cells, and thrice as quick
 
 _MIDNIGHT = re.compile(r"[ t](?:0?0:00(?::00(?:\.0+)?)?(?:z|\+00:?00)?|12:00(?::00)? am)$")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
@@ -50,6 +51,8 @@ def readings(text: str, slot_type: SlotType) -> Readings:
 
 
 def _numbers(text: str) -> Readings:
+    if _PLAIN_DECIMAL.fullmatch(text):
+        return coerce(text, "number"), None
     text = _MONEY.sub(r"\1", unicodedata.normalize("NFKC", text).replace("−", "-"))
     digits = text.replace(" ", "").replace("'", "").replace("’", "")
     point = digits.replace(",", "") if _WITH_POINT.fullmatch(text) else text

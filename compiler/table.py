@@ -4,12 +4,15 @@ import ast
 import dataclasses
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import starmap
+from types import NoneType
 from typing import Any
 
 from budwood.compiler.program import Entities, Slot
-from budwood.compiler.sheets import MAX_ROWS, Sheet, plain_heading
+from budwood.compiler.sheets import Sheet, by_column, plain_heading
 from budwood.compiler.slot_types import SlotType
 from budwood.compiler.spellings import readings
 from budwood.dsl.errors import InputError
@@ -62,47 +65,63 @@ def table_from_rows(
         heading: (plain_heading(heading), plain_heading(field))
         for field, heading in entities.columns.items()
     }
-    cells: list[tuple[object, ...]] = []
-    for number, row in enumerate(rows, 1):
-        if number > MAX_ROWS:
-            raise InputError(source, f"there are more than the limit of {MAX_ROWS:,}")
+
+    def cells(number: int, row: Mapping[str, object]) -> list[object]:
         try:
             given = {plain_heading(str(name)): cell for name, cell in dict(row).items()}
         except (TypeError, ValueError) as error:
-            raise InputError(
-                source, f"row {number} is not a mapping of columns to cells"
-            ) from error
-        cells.append(tuple(given.get(own, given.get(field)) for own, field in names.values()))
-    return build_table(Sheet(source, tuple(names), cells), entities, slots)
+            cause = f"row {number} is not a mapping of columns to cells"
+            raise InputError(source, cause) from error
+        return [given.get(own, given.get(field)) for own, field in names.values()]
+
+    columns = by_column(source, starmap(cells, enumerate(rows, 1)), len(names))
+    return build_table(Sheet(source, tuple(names), columns), entities, slots)
 
 
 def read_column(sheet: Sheet, heading: str, slot_type: SlotType) -> list[Cell]:
     """A column's cells in the stored form of that type. Raises InputError if one has none."""
-    written: list[_Written] = []
-    try:
-        written.extend(map(_written, sheet.column(heading)))
-    except UnicodeEncodeError as error:
-        raise sheet.fault(len(written), f"{heading} holds half of a character") from error
-    except TypeError as error:
-        raise sheet.fault(
-            len(written), f"{heading} holds {error}, not a value or a list"
-        ) from error
+    cells = sheet.column(heading)
+
+    def write(cell: object) -> _Written:
+        try:
+            return _written(cell)
+        except (UnicodeEncodeError, TypeError) as error:
+            is_nested = isinstance(error, TypeError)
+            held = f"{error}, not a value or a list" if is_nested else "half of a character"
+            row = next(at for at, other in enumerate(cells) if other is cell)
+            raise sheet.fault(row, f"{heading} holds {held}") from error
 
     def fault(text: str, cause: str) -> InputError:
-        row = next(at for at, cell in enumerate(written) if text in _items(cell))
+        row = next(at for at, cell in enumerate(cells) if text in _items(written[cell]))
         return sheet.fault(row, f"{heading} is {text[:80]!r}, {cause}")
 
     # Each distinct cell is read once, and its repeats share the result.
-    stored: dict[_Written, Cell] = {cell: cell for cell in written}
-    if slot_type in _EXAMPLES:
-        texts = dict.fromkeys(text for cell in stored for text in _items(cell))
-        values = _read_alike(texts, slot_type, sheet.separator, fault)
-        for cell in stored:
-            if isinstance(cell, tuple):
-                stored[cell] = tuple(values[text] for text in cell if text in values) or None
-            elif cell is not None:
-                stored[cell] = values.get(cell)
-    return list(map(stored.__getitem__, written))
+    distinct = _distinct(cells)
+    if distinct is None:
+        cells = list(map(write, cells))
+        distinct = dict.fromkeys(cells)
+    written = {cell: write(cell) for cell in distinct}
+    if slot_type not in _EXAMPLES:
+        return list(map(written.__getitem__, cells))
+    texts = dict.fromkeys(text for each in written.values() for text in _items(each))
+    values = _read_alike(texts, slot_type, sheet.separator, fault)
+    stored: dict[object, Cell] = {}
+    for cell, each in written.items():
+        if isinstance(each, tuple):
+            stored[cell] = tuple(values[text] for text in each if text in values) or None
+        elif each is not None:
+            stored[cell] = values.get(each)
+    return list(map(stored.get, cells))
+
+
+def _distinct(cells: Sequence[object]) -> Iterable[object] | None:
+    """None if a dict cannot tell the cells apart: a list is no key, and True equals 1."""
+    with suppress(TypeError):
+        distinct = dict.fromkeys(cells)
+        for sample, kinds in (distinct, {str, NoneType}), (cells, {str, NoneType, int, float}):
+            if set(map(type, sample)) <= kinds:
+                return distinct
+    return None
 
 
 def _items(cell: _Written) -> tuple[str, ...]:

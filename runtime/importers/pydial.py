@@ -66,7 +66,7 @@ def import_pydial(path: StrPath, output: StrPath, *, force: bool = False) -> Imp
         utterances=utterances,
         renamed={"slot": names.changed},
         notes=notes,
-        counts={"rows": len(sheet.rows)},
+        counts={"rows": sheet.size},
     )
     return write_folder(draft, output, inputs=[rules, database], force=force)
 

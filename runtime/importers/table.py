@@ -56,7 +56,7 @@ def import_table(source: StrPath, folder: StrPath, *, table: str | None = None) 
 
 def _columns(sheet: Sheet) -> tuple[list[Column], list[str]]:
     """The columns that can be slots, and why the others cannot."""
-    if not sheet.rows:
+    if not sheet.size:
         raise InputError(sheet.path, "has no rows below its headings")
     if len(sheet.headings) > _MOST_SLOTS:
         raise InputError(sheet.path, f"has more columns than the limit of {_MOST_SLOTS} slots")

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from budwood.compiler import sheets
+from budwood.compiler.json_lists import JsonLists
 from budwood.compiler.program import Entities, Slot
 from budwood.compiler.sheets import read_sheet
 from budwood.compiler.table import build_table, table_from_rows
@@ -160,7 +161,18 @@ def test_a_point_among_semicolons_may_group_thousands(column):
         ("t.json", json.dumps([*ROWS, {"name": "\ud83d"}]), "row 3: name holds half of a"),
         ("t.jsonl", json.dumps(ROWS[0]) + "\n\n{", ":3: this is not valid JSON"),
         ("t.db", CSV, "cannot be read as a SQLite database"),
-        ("t.xlsx", "PK", "a table is a .csv"),
+        ("t.xlsx", "PK", "is a workbook"),
+        ("t.csv.gz", "", "is compressed"),
+        ("t.xml", "<a/>", "a table is a .csv"),
+        ("t.csv", CSV.encode("utf-16"), "not UTF-8"),
+        ("t.jsonl", json.dumps(ROWS[0], ensure_ascii=False).encode("cp1252"), "not UTF-8"),
+        ("t.csv", CSV + "Pie,1," + "0" * 140_000, ":4: a cell is over 131,072 characters"),
+        ("t.json", "\n".join(map(json.dumps, ROWS)), ":2: .* is named .jsonl"),
+        (
+            "t.json",
+            json.dumps([*ROWS, {"name": "a", "price": 1}, {"name": "b", "price": True}]),
+            "row 4: price is 'true'",
+        ),
     ],
     ids=lambda value: str(value)[-20:],
 )
@@ -176,9 +188,51 @@ def test_too_many_rows_are_refused_in_every_format(read, tmp_path, monkeypatch):
         "CREATE VIEW endless AS"
         " WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT x FROM n",
     )
-    for content, name in [(CSV, "t.csv"), (json.dumps(ROWS), "t.json"), (None, "t.db")]:
+    # What follows the limit is never read, or its fault would be reported.
+    rows = json.dumps(ROWS * 200)[:-1] + ", ?]"
+    for content, name in [
+        (CSV, "t.csv"),
+        (CSV.replace("\n", "\r"), "t.csv"),
+        (rows, "t.json"),
+        (f'{{"places": {rows}}}', "t.json"),
+        ("{}\n{}\n?\n", "t.jsonl"),
+        (None, "t.db"),
+    ]:
         with pytest.raises(InputError, match="limit of 1 rows"):
             read(content, name)
+
+
+def test_rows_are_limited_and_lines_are_not(read, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_ROWS", 2)
+    assert read("\ufeffPlaces\n" + CSV + ",,\n\n") == CLEAN
+    assert read("\ufeff" + "\n\n\n".join(map(json.dumps, ROWS)), "t.jsonl") == CLEAN
+
+
+def test_a_column_may_first_appear_far_down(read):
+    rows = [{"name": f"n{number}", "price": number} for number in range(300)]
+    rows[200]["Phone No"] = "0044"
+    assert read(json.dumps(rows), "t.json")["phone"] == [None] * 200 + ["0044"] + [None] * 99
+
+
+def test_a_data_frames_headings_are_found_unprompted(tmp_path):
+    (tmp_path / "t.csv").write_text(",name,price\n0,Fig,8\n1,Uno,9\n")
+    assert read_sheet(tmp_path / "t.csv").headings == ("", "name", "price")
+
+
+@given(
+    st.lists(st.sampled_from([*"[]{},: 1", '"a"', '"a":', "[1]", '{"a":[2],"b":3}']), max_size=7)
+)
+def test_json_lists_accept_what_json_does(pieces):
+    def outcome(read):
+        with suppress(json.JSONDecodeError):
+            return read("".join(pieces))
+
+    def whole(text):
+        value = json.loads(text)
+        named = value if isinstance(value, dict) else {None: value}
+        return {name: items for name, items in named.items() if isinstance(items, list)}
+
+    assert outcome(lambda text: {n: list(i) for n, i in JsonLists(text).each()}) == outcome(whole)
 
 
 def test_fresh_rows_go_by_heading_or_by_field():
@@ -214,4 +268,4 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, cells, slot_type)
     with suppress(InputError):
         sheet = read_sheet(path, expect=COLUMNS.values())
         table = build_table(sheet, PLACES, {"price": Slot("price", slot_type)})
-        assert {len(column) for column in table.columns.values()} == {len(sheet.rows)}
+        assert {len(column) for column in table.columns.values()} == {sheet.size}
