@@ -9,14 +9,11 @@ from budwood.compiler.program import NULL, Either, Fill, Intent, Phrase, Slot
 from budwood.compiler.report import Report
 from budwood.compiler.scope import PLAIN_INTENTS, Scope
 from budwood.compiler.slot_types import SlotType
-from budwood.compiler.sources import Files
+from budwood.compiler.sources import MAX_INTENTS, MAX_SLOTS, Files
 from budwood.dsl import syntax
 from budwood.dsl.diagnostics import Fault, Related, listing, nearest
 from budwood.dsl.syntax import Name
 from budwood.dsl.values import Value, fold, quote
-
-MAX_SLOTS = 500
-MAX_INTENTS = 2_000
 
 _TYPES: dict[str, SlotType] = {name: name for name in get_args(SlotType)}
 
@@ -65,7 +62,7 @@ def define_slots(
         choices: dict[str, Value] = {}
         for constant in declared.values("one of"):
             with report.catching():
-                choice = scope.value(slot, constant)
+                choice = Scope().value(slot, constant)  # as written: no synonym changes a choice
                 choices.setdefault(fold(str(choice)), choice)
         slot = replace(slot, choices=tuple(choices.values()))
         for constant in declared.values("default"):

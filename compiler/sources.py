@@ -16,9 +16,15 @@ from budwood.dsl.values import quote
 
 MAX_BYTES = 8 * 2**20
 MAX_RULES = 20_000
+MAX_SLOTS = 500
+MAX_INTENTS = 2_000
 
 _PACKAGE_FOLDERS = ("node_modules", "site-packages")
-_RULE_START = re.compile(r"^(?:if|never|advise)\b", re.MULTILINE)
+_COUNTED = {
+    "rules": (MAX_RULES, re.compile(r"^(?:if|never|advise)\b()", re.MULTILINE)),
+    "slots": (MAX_SLOTS, re.compile(r"^slot[ \t]+(\w+)", re.MULTILINE)),
+    "intents": (MAX_INTENTS, re.compile(r"^intent[ \t]+(\w+)", re.MULTILINE)),
+}
 
 Kind = TypeVar("Kind")
 # Gives the tree of a file. The span is where to report that it cannot be read.
@@ -104,7 +110,7 @@ def bot_files(folder: Path) -> Iterator[Path]:
     """The .dm files in and below a folder, short of hidden folders and installed packages."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(n for n in folders if n[0] != "." and n not in _PACKAGE_FOLDERS)
-        yield from (Path(parent, name) for name in sorted(names) if name.endswith(".dm"))
+        yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".dm"))
 
 
 def load_tree(path: Path, blame: Span) -> Tree:
@@ -112,8 +118,15 @@ def load_tree(path: Path, blame: Span) -> Tree:
 
 
 def parse_within_limits(source: Source) -> Tree:
-    if len(_RULE_START.findall(source.text)) > MAX_RULES:
-        raise Fault("limit", Span(source), f"a bot may have {MAX_RULES:,} rules at most")
+    """Refuse a file that is plainly over a limit before spending any time on parsing it."""
+    for nouns, (limit, pattern) in _COUNTED.items():
+        seen = set()
+        for found in pattern.finditer(source.text):
+            seen.add(found[1] or found.start())  # many statements may be about one name
+            if len(seen) > limit:
+                line = source.text.count("\n", 0, found.start()) + 1
+                span = Span(source, line, 1, len(found[0]) + 1)
+                raise Fault("limit", span, f"a bot may have {limit:,} {nouns} at most")
     return parse(source)
 
 

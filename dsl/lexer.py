@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from budwood.dsl.diagnostics import Fault, Source, Span
@@ -35,11 +36,51 @@ class Token(NamedTuple):
     span: Span
 
 
+class _StandIns(dict[int, str]):
+    """What to match in place of each character, as a table for `str.translate`.
+
+    Normalising a whole line would shift its columns and alter its strings.
+    """
+
+    def __missing__(self, code: int) -> str:
+        stand_in = chr(code)
+        normal = unicodedata.normalize("NFKC", stand_in)
+        if unicodedata.category(stand_in).startswith("M"):
+            stand_in = "_"  # accents and vowel signs belong to their word
+        elif len(normal) == 1 and normal.isascii() and normal not in '"\\':
+            stand_in = normal
+        self[code] = stand_in
+        return stand_in
+
+
+_STAND_INS = _StandIns()
+
+
 def tokenize(source: Source) -> Iterator[Token]:
-    stand_ins = _stand_ins(source.text)
-    for number, line in enumerate(source.lines, start=1):
+    return _tokens(source, range(1, len(source.lines) + 1))
+
+
+def split_statements(source: Source) -> Iterator[Iterator[Token]]:
+    """The tokens of each statement, without comments. A statement starts at the left margin.
+
+    They come on demand, so that the rest of a statement that has gone wrong costs nothing.
+    """
+    starts = [
+        number
+        for number, line in enumerate(source.lines, start=1)
+        if number == 1 or (line and not line[0].isspace() and _STAND_INS[ord(line[0])] != "#")
+    ]
+    for first, following in pairwise([*starts, len(source.lines) + 1]):
+        tokens = _tokens(source, range(first, following))
+        yield (token for token in tokens if token.kind != "comment")
+
+
+def _tokens(source: Source, numbers: range) -> Iterator[Token]:
+    for number in numbers:
+        if not (line := source.lines[number - 1]):
+            continue
         plain = line.isascii()
-        for found in _TOKEN.finditer(line if plain else line.translate(stand_ins)):
+        for found in _TOKEN.finditer(line if plain else line.translate(_STAND_INS)):
             start, end = found.span()
             kind, text = _KINDS[(found.lastindex or 0) - 1], line[start:end]
             if not plain and kind in ("word", "number", "symbol"):
@@ -47,20 +88,6 @@ def tokenize(source: Source) -> Iterator[Token]:
                 if kind == "word" and not is_word(text):
                     kind = "stray"
             yield Token(kind, text, Span(source, number, start + 1, end + 1))
-
-
-def split_statements(tokens: Iterable[Token]) -> Iterator[list[Token]]:
-    """The tokens of each statement, without comments. A statement starts at the left margin."""
-    statement: list[Token] = []
-    for token in tokens:
-        if token.kind == "comment":
-            continue
-        if token.span.column == 1 and statement:
-            yield statement
-            statement = []
-        statement.append(token)
-    if statement:
-        yield statement
 
 
 def on_one_line(tokens: Iterable[Token]) -> str:
@@ -78,7 +105,7 @@ def on_one_line(tokens: Iterable[Token]) -> str:
 
 def is_word(text: str) -> bool:
     """Whether the text can be written as a name, reserved or not."""
-    found = _TOKEN.fullmatch(text.translate(_stand_ins(text)))
+    found = _TOKEN.fullmatch(text.translate(_STAND_INS))
     return bool(found and found["word"]) and unicodedata.is_normalized("NFKC", text)
 
 
@@ -86,18 +113,3 @@ def read_number(text: str, span: Span) -> int | float:
     if not math.isfinite(float(text)) or len(text) > 400:
         raise Fault("bad-value", span, "this number is too large")
     return int(text) if text.lstrip("-").isdigit() else float(text)
-
-
-def _stand_ins(text: str) -> dict[int, str]:
-    """What to match in place of each unusual character.
-
-    Normalising a whole line would shift its columns and alter its strings.
-    """
-    stand_ins = {}
-    for character in () if text.isascii() else set(text):
-        normal = unicodedata.normalize("NFKC", character)
-        if unicodedata.category(character).startswith("M"):
-            stand_ins[ord(character)] = "_"  # accents and vowel signs belong to their word
-        elif len(normal) == 1 and normal.isascii() and normal not in '"\\':
-            stand_ins[ord(character)] = normal
-    return stand_ins

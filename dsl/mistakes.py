@@ -31,12 +31,15 @@ _FOREIGN_SIGNS = {
     "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not", "、": ",", "//": "#",
 }  # fmt: skip
 _FOREIGN_STRING = re.compile(r"'([^']*)'|‘([^’]*)’|[“”]([^“”\"]*)[“”\"]|「([^」]*)」")
+_BARE_VALUE = re.compile(r"(?P<moment>\d\d?:\d\d|\d{4}-\d\d-\d\d)|-?\.\d+")
 _JOINED_WORD = re.compile(r"\w+(?:['’./-]\w+)+")
 
 
 def explain(tokens: Sequence[Token], position: int, expected: Set[str]) -> Fault:
     """Why the parser stopped at this position, which may be the end of the statement."""
     token = tokens[position] if position < len(tokens) else None
+    if token and (fault := _bad_value(tokens, position, expected)):
+        return fault
     if token and (fault := _bad_characters(tokens, position, expected)):
         return fault
     if position == 0:
@@ -72,6 +75,23 @@ def explain(tokens: Sequence[Token], position: int, expected: Set[str]) -> Fault
     return Fault("syntax", token.span, message, hint)
 
 
+def _bad_value(tokens: Sequence[Token], position: int, expected: Set[str]) -> Fault | None:
+    """A value, or a comparison with one, as it might be written elsewhere."""
+    token, previous = tokens[position], tokens[max(0, position - 1)]
+    if token.text in OPERATORS and {"=", ")"} <= expected:
+        hint = f"compare the slot on its own: `... and {previous.text} {token.text} ...`"
+        return Fault("syntax", token.span, "an act takes only `=`", hint)
+    start = (previous if previous.kind == "number" else token).span
+    found = _BARE_VALUE.match(start.source.lines[start.line - 1], start.column - 1)
+    if found is None or not (previous.kind == "number" or "NUMBER" in expected):
+        return None
+    span = start._replace(end=found.end() + 1)
+    if found["moment"]:
+        return Fault("syntax", span, "a date or a time goes in double quotes", fix=quote(found[0]))
+    fix = found[0].replace(".", "0.")
+    return Fault("syntax", span, "a number needs a digit before its point", fix=fix)
+
+
 def _bad_characters(tokens: Sequence[Token], position: int, expected: Set[str]) -> Fault | None:
     """Habits from other languages, and characters that have no place outside strings."""
     token, previous = tokens[position], tokens[max(0, position - 1)]
@@ -99,7 +119,9 @@ def _bad_characters(tokens: Sequence[Token], position: int, expected: Set[str]) 
         fix = quote(found[found.lastindex or 0])
         place = span._replace(end=found.end() + 1)
         return Fault("syntax", place, "text goes in straight double quotes", None, fix)
-    hint = "put the text in double quotes" if "STRING" in expected else "remove it"
+    is_bullet = any(following.kind == "string" for following in tokens[position + 1 :][:1])
+    is_text = "STRING" in expected and not is_bullet
+    hint = "put the text in double quotes" if is_text else "remove it"
     return Fault("syntax", span, f"{_shown(token)} has no meaning outside a string", hint)
 
 

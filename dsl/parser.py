@@ -1,7 +1,9 @@
 """Tokens to statements. Each statement is parsed alone, so one mistake hides no other."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import lark
@@ -10,12 +12,14 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from budwood.dsl import syntax
 from budwood.dsl.builder import Builder
 from budwood.dsl.diagnostics import Diagnostic, Fault, Source, Span
-from budwood.dsl.lexer import OPERATORS, Token, on_one_line, split_statements, tokenize
+from budwood.dsl.lexer import OPERATORS, Token, on_one_line, split_statements
 from budwood.dsl.mistakes import END, explain
 
 MAX_DEPTH = 64
 MAX_ERRORS = 200
+MAX_WORDS = 100_000  # in one statement; its strings and numbers do not count
 
+_READ_AHEAD = 500  # tokens; of a broken statement, little more is kept past its mistake
 _TERMINALS = {"word": "WORD", "string": "STRING", "number": "NUMBER"}
 
 
@@ -31,13 +35,15 @@ class Tree:
 
 def parse(source: Source) -> Tree:
     tree = Tree(source)
-    for tokens in split_statements(tokenize(source)):
+    for rest in split_statements(source):
+        if not (tokens := list(islice(rest, _READ_AHEAD))):
+            continue
         if len(tree.broken) == MAX_ERRORS:
             message = f"stopped reading this file after {MAX_ERRORS} errors"
             tree.diagnostics.append(Diagnostic("limit", tokens[0].span, message))
             break
         try:
-            tree.statements.extend(_statements(tokens))
+            tree.statements.extend(_statements(tokens, rest))
             tree.parsed.append(tokens)
         except Fault as fault:
             tree.diagnostics.append(fault.diagnostic)
@@ -60,9 +66,9 @@ def keywords() -> frozenset[str]:
     return frozenset(filter(str.isalpha, _literals()))
 
 
-def _statements(tokens: list[Token]) -> list[syntax.Statement]:
+def _statements(tokens: list[Token], rest: Iterator[Token]) -> list[syntax.Statement]:
     state = _grammar().parse_interactive()
-    _feed(state, tokens)
+    _feed(state, tokens, rest)
     try:
         result = state.feed_token(lark.Token("$END", ""))
     except lark.UnexpectedToken:
@@ -75,11 +81,20 @@ def _statements(tokens: list[Token]) -> list[syntax.Statement]:
     return result if isinstance(result, list) else [result]
 
 
-def _feed(state: InteractiveParser, tokens: list[Token]) -> None:
-    """Give the parser these tokens, and mark those that turn out to be keywords."""
+def _feed(state: InteractiveParser, tokens: list[Token], rest: Iterable[Token] = ()) -> None:
+    """Give the parser these tokens, and mark those that turn out to be keywords.
+
+    The `rest` are moved to the list as they are needed.
+    """
     literals = _literals()
-    depth = 0
+    depth = words = 0
     for position, token in enumerate(tokens):
+        if position % _READ_AHEAD == 0:
+            tokens += islice(rest, _READ_AHEAD)
+        words += token.kind == "word"
+        if words > MAX_WORDS:
+            message = f"a statement may have {MAX_WORDS:,} names and keywords at most"
+            raise Fault("limit", token.span, message, "split it")
         terminal = literals.get(token.text) or _TERMINALS.get(token.kind, token.kind)
         if token.kind == "word" and terminal != "WORD":
             # `earlier` starts a condition, unless it is a slot that is being compared.

@@ -16,9 +16,9 @@ _PHRASE_MARKS = "{}[]()|"
 _CLOSER = {"(": ")", "[": "]"}
 _PIECE = re.compile(
     r"""
-      (?P<json>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}
-              |\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}
-              |\\[\\"/bfnrt])
+      (?P<json>(?:\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}
+                 |\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}
+                 |\\[\\"/bfnrt])++)
     | \\(?P<literal>[{}\[\]()|＂])
     | (?P<bad>\\.)
     | (?P<mark>[{}\[\]()|])

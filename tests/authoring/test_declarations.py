@@ -233,6 +233,7 @@ def test_a_form_can_have_steps_choices_and_conditional_replies(folder):
     [
         ("".join(f"slot s{n}\n" for n in range(501)), "500 slots"),
         ("".join(f"intent i{n}\n" for n in range(2001)), "2,000 intents"),
+        ("intent " + ", ".join(f"i{n}" for n in range(2001)), "2,000 intents"),
         ("never hello\n" * 20_001, "20,000 rules"),
         (f"never hello if {'(' * 70}turn > 1{')' * 70}", "64 deep"),
         ("never hello if " + " and ".join(["(turn > 1 or turn < 9)"] * 60), "64 alternatives"),
@@ -245,6 +246,21 @@ def test_a_limit_is_named(folder, text, words):
     found = folder.check(text, base=False)[-1]
     assert found.code == "limit"
     assert words in found.message
+
+
+def test_the_words_of_a_statement_are_limited(folder, monkeypatch):
+    monkeypatch.setattr("budwood.dsl.parser.MAX_WORDS", 20)
+    assert folder.faults("never hello if " + "not " * 1_000_000) == [("limit", "not")]
+    assert folder.faults("slot x one of " + ", ".join(map(str, range(50)))) == []
+
+
+def test_many_statements_about_one_slot_are_within_the_limit(folder):
+    assert folder.check("slot people kept\n" * 501) == []
+
+
+def test_a_table_needs_rows(folder):
+    folder.write("restaurants.csv", "name,area,food,Phone No\n")
+    assert folder.faults("") == [("bad-table", '"restaurants.csv"')]
 
 
 def test_grounded_rules_are_limited(folder, monkeypatch):

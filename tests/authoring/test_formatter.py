@@ -42,7 +42,7 @@ def layouts(draw):
     """The statements above, with space and comments wherever they may stand."""
     return draw(BETWEEN) + "".join(
         "".join(token.text + draw(BETWEEN if token is tokens[-1] else INSIDE) for token in tokens)
-        for tokens in split_statements(tokenize(Source.of(CANONICAL)))
+        for tokens in map(list, split_statements(Source.of(CANONICAL)))
     )
 
 

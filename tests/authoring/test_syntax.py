@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from budwood.compiler.build import CompileError, check_file, compile_file
 from budwood.compiler.program import Either, Fill
-from budwood.dsl.diagnostics import render
+from budwood.dsl.diagnostics import Source, render
 from budwood.dsl.errors import BudwoodError
 from budwood.dsl.lexer import RESERVED
 from budwood.dsl.notation import parse_acts
-from budwood.dsl.parser import keywords
+from budwood.dsl.parser import keywords, parse
 from budwood.dsl.strings import quote_phrase, quote_reply, quote_string
 from budwood.runtime.model.acts import Act
 
@@ -44,6 +44,10 @@ from budwood.runtime.model.acts import Act
         ('intent c: "(a|b"', "(", "never closed", "\\("),
         ('action c: "\\d"', "\\d", "no escape", "\\\\d"),
         ('action c: "\\ud800"', "\\u", "no escape", "\\\\u"),
+        ("if confidence(area) < .6 then a", ".6", "digit before", "0.6"),
+        ("if people > 19:30 then a", "19:30", "double quotes", '"19:30"'),
+        ("slot day is date default 2027-01-08", "2027-01-08", "double quotes", '"2027-01-08"'),
+        ('if user inform(area != "north") then a', "!=", "only `=`", None),
         ("if people > 1e999 then a", "1e999", "too large", None),
     ],
 )
@@ -136,6 +140,19 @@ def test_what_is_no_bot_is_refused_in_plain_words(tmp_path, name, content, words
     (tmp_path / name).write_bytes(content)
     with pytest.raises(CompileError, match=words):
         compile_file(tmp_path / name)
+
+
+def test_a_long_statement_is_read_no_further_than_its_mistake():
+    tree = parse(Source.of("slot a " + "b " * 3_000_000 + "\nslot c"))
+    assert [found.span.column for found in tree.diagnostics] == [8]
+    assert len(tree.broken[0]) <= 1000
+    assert [statement.name.text for statement in tree.statements] == ["c"]
+
+
+def test_a_long_statement_is_read_whole(folder):
+    values = [f"v{number}" for number in range(1200)]
+    program = folder.compile("slot many one of " + ",\n ".join(map(quote_string, values)))
+    assert list(program.slots["many"].choices) == values
 
 
 def test_a_phrase_has_choices_options_and_slots(folder):
