@@ -13,7 +13,13 @@ from typing import Literal
 from budwood.compiler.actions import define_actions
 from budwood.compiler.bot import Bot
 from budwood.compiler.declarations import Declared, add_up
-from budwood.compiler.entities import Tables, bind_table, check_without_table, find_table
+from budwood.compiler.entities import (
+    Tables,
+    bind_table,
+    check_without_table,
+    find_table,
+    open_table,
+)
 from budwood.compiler.grounding import Grounded, advice_among, ground_rules, guards_among
 from budwood.compiler.ontology import (
     check_interruptions,
@@ -89,6 +95,9 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
     )
     domain, language = _domain(files, report)
     source = find_table(files, report)
+    sheet = None
+    with report.catching():
+        sheet = open_table(source, slots, scope, tables) if source else None
     define_synonyms(files, scope, report)
     define_slots(slots, actions, scope, report)
     define_intents(intents, scope, report)
@@ -98,10 +107,10 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
 
     bound, utterances = None, []
     with report.catching():
-        if source:
-            bound = bind_table(source, slots, placeholders, scope, tables, report)
+        if source and sheet:
+            bound = bind_table(source, sheet, slots, placeholders, scope, tables, report)
             analysis.table = bound.table if bound else None
-        else:
+        elif not source:
             check_without_table(slots, placeholders, scope, report)
     for statement in files.each(syntax.Utterances):
         with report.catching():

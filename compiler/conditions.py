@@ -8,10 +8,10 @@ from typing import cast
 from budwood.compiler.ontology import check_takes_slot
 from budwood.compiler.program import Condition, Fact, FactKind, Operator, Slot, action_key
 from budwood.compiler.scope import Scope
-from budwood.compiler.slot_types import interval
+from budwood.compiler.slot_types import is_loose
 from budwood.dsl.diagnostics import Fault, Span, listing, nearest
 from budwood.dsl.syntax import Constant, Event, Expression, Not, Probe, Term
-from budwood.dsl.values import DONTCARE, quote
+from budwood.dsl.values import quote
 
 MAX_CONJUNCTIONS = 64
 
@@ -155,7 +155,7 @@ def _comparison(slot: Slot, operator: Operator | None, constant: Constant, scope
         hint = f"use `=` or `!=`, or add `slot {slot.name} is number`"
         raise Fault("bad-value", constant.span, message, hint)
     value = scope.value(slot, constant, closed=not ordering)
-    if ordering and (value == DONTCARE or interval(value)):
+    if ordering and is_loose(value, slot.type):
         message = f"nothing is above or below {quote(value)}"
         raise Fault("bad-value", constant.span, message, "use `=` or `!=`")
     return Fact("value", slot=slot.name, op=operator, value=value)

@@ -1,6 +1,8 @@
 """Tying slots and placeholders to the columns of the bot's table."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +12,12 @@ from budwood.compiler.report import Report
 from budwood.compiler.scope import Scope, unknown
 from budwood.compiler.sheets import Sheet, read_sheet
 from budwood.compiler.sources import Files, beside
-from budwood.compiler.table import Table, build_table
+from budwood.compiler.table import Table, build_table, read_column
 from budwood.dsl import syntax
 from budwood.dsl.diagnostics import Fault, Related, listing, nearest
 from budwood.dsl.errors import InputError
 from budwood.dsl.syntax import Name
-from budwood.dsl.values import quote
+from budwood.dsl.values import fold, quote
 
 
 class Tables(NamedTuple):
@@ -51,21 +53,43 @@ def find_table(files: Files, report: Report) -> syntax.Entities | None:
     return found
 
 
+def open_table(
+    statement: syntax.Entities, slots: Mapping[str, Declared], scope: Scope, tables: Tables
+) -> Sheet:
+    """Read the file, and let the scope see its cells: they outrank synonyms."""
+    expect = [statement.key.text, *(text for slot in slots.values() for text in _headings(slot))]
+    with _blaming(statement):
+        sheet = tables.read(
+            beside(statement.path), statement.table and statement.table.text, expect
+        )
+
+    @cache
+    def cells(slot: str) -> set[str]:
+        with suppress(InputError):  # reported when the table is bound
+            if heading := _column_of(slots[slot], sheet):
+                column = set(read_column(sheet, heading, "text"))
+                lists = (cell if isinstance(cell, tuple) else (cell,) for cell in column - {None})
+                return {fold(str(value)) for values in lists for value in values}
+        return set()
+
+    scope.cells = cells
+    return sheet
+
+
 def bind_table(
     statement: syntax.Entities,
+    sheet: Sheet,
     slots: Mapping[str, Declared],
     placeholders: Sequence[Name],
     scope: Scope,
     tables: Tables,
     report: Report,
 ) -> Bound | None:
-    path = beside(statement.path)
-    wanted = {name: _headings(declared) for name, declared in slots.items()}
-    expect = [statement.key.text, *(text for texts in wanted.values() for text in texts)]
     errors = report.errors
-    try:
-        sheet = tables.read(path, statement.table and statement.table.text, expect)
-        columns = _slot_columns(sheet, slots, wanted, scope, report)
+    with _blaming(statement):
+        if not sheet.size:
+            raise InputError(sheet.path, "has no rows; a bot needs some to train on")
+        columns = _slot_columns(sheet, slots, scope, report)
         for name in _unexplained(placeholders, scope):
             if heading := sheet.find(name.text):
                 columns[name.text] = heading
@@ -78,7 +102,13 @@ def bind_table(
         entities = Entities(statement.name.text, key, label, columns)
         if report.errors > errors:
             return None
-        return Bound(entities, tables.build(sheet, entities, scope.slots), path)
+        return Bound(entities, tables.build(sheet, entities, scope.slots), Path(sheet.path))
+
+
+@contextmanager
+def _blaming(statement: syntax.Entities) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise Fault("bad-table", statement.path.span, str(error)) from error
 
@@ -103,23 +133,23 @@ def _headings(slot: Declared) -> list[str]:
     return stated or [*slot.former_names, slot.name.text]
 
 
+def _column_of(slot: Declared, sheet: Sheet) -> str | None:
+    return next(filter(None, map(sheet.find, _headings(slot))), None)
+
+
 def _slot_columns(
-    sheet: Sheet,
-    slots: Mapping[str, Declared],
-    wanted: Mapping[str, Sequence[str]],
-    scope: Scope,
-    report: Report,
+    sheet: Sheet, slots: Mapping[str, Declared], scope: Scope, report: Report
 ) -> dict[str, str]:
     columns = {}
     returned = _returned(scope)
     for name, slot in scope.slots.items():
         stated = slots[name].values("column")
-        if heading := next(filter(None, map(sheet.find, wanted[name])), None):
+        if heading := _column_of(slots[name], sheet):
             columns[name] = heading
         elif stated or slot.informable or (slot.requestable and name not in returned):
             blame = Name(name, stated[0].span) if stated else slots[name].name
             hint = f'say which is meant: `slot {name} column "..."`'
-            report.keep(_no_column(blame, wanted[name][0], sheet, hint).diagnostic)
+            report.keep(_no_column(blame, _headings(slots[name])[0], sheet, hint).diagnostic)
     return columns
 
 

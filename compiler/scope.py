@@ -1,15 +1,15 @@
 """Looking up what a name or a value means, with a helpful fault when it means nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from budwood.compiler.program import NULL, STANDARD_INTENTS, ActionSpec, Intent, Slot, action_key
 from budwood.compiler.revisions import GENERATED_ACTIONS
-from budwood.compiler.slot_types import coerce, interval
+from budwood.compiler.slot_types import is_loose, stored_form
 from budwood.dsl.diagnostics import Code, Fault, listing, nearest
 from budwood.dsl.lexer import RESERVED, is_word
 from budwood.dsl.syntax import VARIABLE, Constant, Name, Term
-from budwood.dsl.values import DONTCARE, Value, fold, quote
+from budwood.dsl.values import Value, fold, quote
 
 SLOT_ACTIONS = ("request", "confirm", "select", "inform")
 PLAIN_INTENTS = frozenset({*STANDARD_INTENTS, NULL} - {"inform", "request", "confirm", "deny"})
@@ -28,6 +28,7 @@ class Scope:
     synonyms: dict[str, str] = field(default_factory=dict)
     intents: dict[str, Intent] = field(default_factory=dict)
     actions: dict[str, ActionSpec] = field(default_factory=dict)
+    cells: Callable[[str], Container[str]] = lambda slot: ()  # folded, from the slot's column
     _choices: dict[str, dict[str, Value]] = field(default_factory=dict)
 
     @property
@@ -74,24 +75,29 @@ class Scope:
 
     def value(self, slot: Slot, constant: Constant, *, closed: bool = True) -> Value:
         """The stored form of a value for this slot. If `closed`, its `one of` must allow it."""
-        value = constant.value
-        if isinstance(value, str):
-            value = self.synonyms.get(fold(value), value)
-            if fold(value) == DONTCARE:
-                return DONTCARE
-            if slot.type == "number" and interval(value):
-                return value
-        stored = coerce(value, slot.type)
+        stored = stored_form(
+            constant.value, slot.type, self.synonyms, lambda text: self._is_listed(slot, text)
+        )
         if stored is None:
             form = _VALUE_FORMS.get(slot.type, "some text")
             message = f"`{slot.name}` takes {form}, not {quote(constant.value)}"
             raise Fault("bad-value", constant.span, message, f"write {form}")
-        return self._choice(slot, stored, constant) if slot.choices and closed else stored
+        if closed and slot.choices and not is_loose(stored, slot.type):
+            return self._choice(slot, stored, constant)
+        return stored
 
-    def _choice(self, slot: Slot, stored: Value, constant: Constant) -> Value:
+    def _is_listed(self, slot: Slot, text: str) -> bool:
+        if slot.choices:
+            return fold(text) in self._choices_of(slot)
+        return slot.informable and slot.type == "text" and fold(text) in self.cells(slot.name)
+
+    def _choices_of(self, slot: Slot) -> dict[str, Value]:
         if slot.name not in self._choices:
             self._choices[slot.name] = {fold(str(choice)): choice for choice in slot.choices}
-        choice = self._choices[slot.name].get(fold(str(stored)))
+        return self._choices[slot.name]
+
+    def _choice(self, slot: Slot, stored: Value, constant: Constant) -> Value:
+        choice = self._choices_of(slot).get(fold(str(stored)))
         if choice is None:
             choices = [quote(choice) for choice in slot.choices]
             message = f"`{slot.name}` can only be {listing(choices)}"

@@ -6,10 +6,11 @@ also give `dontcare` for any slot, and for a number a bound: "<50", "<=50", ">4"
 
 import math
 import re
+from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Literal
 
-from budwood.dsl.values import Value, fold
+from budwood.dsl.values import DONTCARE, Value, fold
 
 SlotType = Literal["text", "number", "flag", "date", "time", "verbatim"]
 
@@ -21,6 +22,31 @@ _TIME = re.compile(r"(\d{1,2})(?:[:.h](\d\d)(?::[0-5]\d(?:\.\d+)?)?)? ?(?:([ap])
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "是", "有"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", "否", "无"), False
 )
+
+
+def stored_form(
+    given: Value, slot_type: SlotType, synonyms: Mapping[str, str], is_listed: Callable[[str], bool]
+) -> Value | None:
+    """What a value in a rule or an act stands for, or None if it is not of that type.
+
+    Synonyms belong to no one slot, so they leave alone a word that `is_listed` for this one:
+    among its choices, or in its column.
+
+    >>> stored_form("Downtown", "text", {"downtown": "centre"}, {"north"}.__contains__)
+    'centre'
+    """
+    if isinstance(given, str) and slot_type != "verbatim":
+        given = _meaning(given, synonyms, is_listed)
+        if fold(given) == DONTCARE:
+            return DONTCARE
+        if is_loose(given, slot_type):
+            return given
+    return coerce(given, slot_type)
+
+
+def is_loose(value: Value, slot_type: SlotType) -> bool:
+    """Whether it admits many values, as `dontcare` and bounds do. No `one of` limits those."""
+    return value == DONTCARE or (slot_type == "number" and interval(value) is not None)
 
 
 def coerce(value: Value, slot_type: SlotType) -> Value | None:
@@ -53,6 +79,17 @@ def interval(value: Value) -> tuple[float, float] | None:
     far = -math.inf if bound["op"].startswith("<") else math.inf
     near = limit if bound["op"].endswith("=") else math.nextafter(limit, far)
     return min(near, far), max(near, far)
+
+
+def _meaning(text: str, synonyms: Mapping[str, str], is_listed: Callable[[str], bool]) -> str:
+    """Follow synonyms to the end, so that reading a value twice is the same as reading it once."""
+    met: list[str] = []
+    while fold(text) in synonyms and not is_listed(text):
+        text = synonyms[fold(text)]
+        if text in met:  # words that stand for each other
+            return min(met[met.index(text) :])
+        met.append(text)
+    return text
 
 
 def _number(text: str) -> int | float | None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from budwood.compiler.layout import SLOT_INTENTS, dotted
 from budwood.compiler.program import NULL, Program, Slot
 from budwood.compiler.renaming import Renaming
-from budwood.compiler.slot_types import coerce, interval
-from budwood.dsl.values import DONTCARE, Value, fold, quote
+from budwood.compiler.slot_types import is_loose, stored_form
+from budwood.dsl.values import Value, fold, quote
 from budwood.runtime.dialogue.search import Index
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.model.acts import Act, Action, Hypothesis
@@ -104,18 +104,14 @@ class Vocabulary:
 
     def value(self, slot: Slot, given: Value, *, closed: bool = True) -> Value | None:
         """A value as the bot spells it, or None if the slot cannot take it."""
-        if slot.type == "verbatim":
-            return coerce(given, slot.type)
-        if isinstance(given, str):
-            if self._spelling(slot, given) is None:
-                given = self._program.synonyms.get(fold(given), given)
-            if fold(given) == DONTCARE:
-                return DONTCARE
-            if slot.type == "number" and interval(given):
-                return given
-        value = coerce(given, slot.type)
-        if value is None:
-            return None
+        value = stored_form(
+            given,
+            slot.type,
+            self._program.synonyms,
+            is_listed=lambda text: self._spelling(slot, text) is not None,
+        )
+        if value is None or slot.type == "verbatim" or is_loose(value, slot.type):
+            return value
         spelling = self._spelling(slot, value)
         return value if spelling is None and not (closed and slot.choices) else spelling
 
