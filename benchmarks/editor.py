@@ -17,7 +17,8 @@ def units(text):
 class Editor:
     """Every call waits for the server's answer."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, capabilities=None):
+        self.registered = []
         self.texts = {}
         self.diagnostics = {}
         self._versions = {}
@@ -29,11 +30,20 @@ class Editor:
         def published(params):
             self._published.put_nowait(params)
 
-        self._run(self._start(folder))
+        @self._client.feature(lsp.CLIENT_REGISTER_CAPABILITY)
+        def register(params):
+            self.registered += params.registrations
+
+        self._run(self._start(folder, capabilities or lsp.ClientCapabilities()))
 
     def quit(self):
+        """The server's exit status."""
         self._run(self._stop())
         self._loop.close()
+        return self._client._server.returncode
+
+    def tell(self, method, params):
+        self._client.protocol.notify(method, params)
 
     @property
     def process_id(self):
@@ -43,6 +53,14 @@ class Editor:
         """Open or change a file, and give its diagnostics."""
         self._run(self._write(path, text))
         return self.diagnostics[path.as_uri()]
+
+    def touched(self, path, watched):
+        """Say that a file changed on disk, and give the next diagnostics of an open one."""
+        event = lsp.FileEvent(path.as_uri(), lsp.FileChangeType.Changed)
+        self.tell(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, lsp.DidChangeWatchedFilesParams([event]))
+        while self._note(self._run(self._published.get()))[0] != watched.as_uri():
+            pass
+        return self.diagnostics[watched.as_uri()]
 
     def close_all(self):
         for path in self.texts:
@@ -89,9 +107,9 @@ class Editor:
     def _run(self, coroutine):
         return self._loop.run_until_complete(asyncio.wait_for(coroutine, 60))
 
-    async def _start(self, folder):
+    async def _start(self, folder, capabilities):
         await self._client.start_io(*COMMAND)
-        params = lsp.InitializeParams(lsp.ClientCapabilities(), root_uri=folder.as_uri())
+        params = lsp.InitializeParams(capabilities, root_uri=folder.as_uri())
         self.capabilities = (await self._client.initialize_async(params)).capabilities
         self._client.initialized(lsp.InitializedParams())
 

@@ -1,4 +1,4 @@
-"""budwood compile"""
+"""`budwood compile`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,8 +10,8 @@ from budwood.cli.diff_report import show_changes
 from budwood.cli.terminal import say, say_json
 
 
-@click.command()
-@click.argument("bot", type=options.PATH)
+@click.command("compile")
+@click.argument("bot", type=options.PATH, metavar="BOT.dm")
 @click.option("--against", type=options.PATH, help="A model to compare the bot with.")
 @options.as_json
 def command(bot: Path, against: Path | None, as_json: bool) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from budwood.compiler.build import Analysis, analyse
@@ -24,12 +23,14 @@ class Project:
         self.open: dict[Path, Source] = {}
         self._trees: dict[Path, tuple[object, Tree]] = {}
         self._analyses: dict[Path, Analysis] = {}
+        self._sheets: dict[tuple[Path, str | None], tuple[object, Sheet]] = {}
         self._table: tuple[Sheet, object, Table] | None = None
 
     def edit(self, path: Path, text: str | None) -> None:
         """Take a file's text from the editor or, given None, from disk again."""
         if text is None:
             self.open.pop(path, None)
+            self._sheets.clear()
         else:
             self.open[path] = Source.of(text, path)
         self.forget()
@@ -96,18 +97,18 @@ class Project:
         return self._trees[path][1]
 
     def _read_sheet(self, path: Path, table: str | None, expect: Collection[str]) -> Sheet:
-        return _read_stamped(path, _stamp(path), table, frozenset(expect))
+        # Each letter of a new slot changes what is expected, but not where the headings are.
+        stamp, sheet = self._sheets.get((path, table), (None, None))
+        if sheet is None or stamp != _stamp(path) or not any(map(sheet.find, expect)):
+            stamp, sheet = _stamp(path), read_sheet(path, table=table, expect=expect)
+            self._sheets[path, table] = stamp, sheet
+        return sheet
 
     def _build_table(self, sheet: Sheet, entities: Entities, slots: Mapping[str, Slot]) -> Table:
         shape = entities, [slots[field].type for field in entities.columns if field in slots]
         if self._table is None or self._table[0] is not sheet or self._table[1] != shape:
             self._table = sheet, shape, build_table(sheet, entities, slots)
         return self._table[2]
-
-
-@lru_cache(maxsize=4)
-def _read_stamped(path: Path, stamp: object, table: str | None, expect: frozenset[str]) -> Sheet:
-    return read_sheet(path, table=table, expect=expect)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

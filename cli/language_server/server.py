@@ -6,7 +6,7 @@ import logging
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -26,6 +26,7 @@ from budwood.cli.language_server.symbols import (
     renameable,
     symbols_around,
 )
+from budwood.compiler.sheets import SUFFIXES
 from budwood.dsl.colouring import Colour, colours
 from budwood.dsl.diagnostics import Diagnostic, Source, Span
 from budwood.dsl.errors import BudwoodError
@@ -54,7 +55,7 @@ _SEVERITIES = {"error": lsp.DiagnosticSeverity.Error, "warning": lsp.DiagnosticS
 class Server(LanguageServer):
     def __init__(self) -> None:
         # Whole texts: pygls would place partial edits by lines as Python splits them, not editors.
-        super().__init__("budwood", version("budwood"), lsp.TextDocumentSyncKind.Full)
+        super().__init__("budwood", metadata.version("budwood"), lsp.TextDocumentSyncKind.Full)
         self.project = Project()
         self._uris: dict[Path, str] = {}  # as the editor spells them
         self._published: set[Path] = set()
@@ -127,16 +128,17 @@ class Server(LanguageServer):
             found = self.project.diagnostics()
             for path in sorted(self._published | found.keys()):
                 uri = self._uris.get(path) or path.as_uri()
-                document = self.workspace.text_documents.get(uri)
+                version = self.workspace.get_text_document(uri).version
                 diagnostics = [self.diagnostic(each) for each in found.get(path, [])]
                 self.text_document_publish_diagnostics(
-                    lsp.PublishDiagnosticsParams(uri, diagnostics, document and document.version)
+                    lsp.PublishDiagnosticsParams(uri, diagnostics, version)
                 )
             self._published = set(found)
         finally:
             gc.enable()
 
 
+# pygls passes the server to a handler whose first annotation would admit it, as `object` does.
 server = Server()
 
 
@@ -154,13 +156,32 @@ def _is_no_refusal(record: logging.LogRecord) -> bool:
 
 @server.feature(lsp.INITIALIZED)
 def initialized(_: lsp.InitializedParams) -> None:
-    folders = [*server.workspace.folders, server.workspace.root_uri]
-    server.project.folders = [server.path(uri) for uri in folders if uri]
+    folders_changed()
+    workspace = server.client_capabilities.workspace
+    watching = workspace and workspace.did_change_watched_files
+    if watching and watching.dynamic_registration:
+        suffixes = ",".join(suffix[1:] for suffix in (".dm", *SUFFIXES))
+        watchers = [lsp.FileSystemWatcher(f"**/*.{{{suffixes}}}")]
+        registration = lsp.Registration(
+            "files",
+            lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES,
+            lsp.DidChangeWatchedFilesRegistrationOptions(watchers),
+        )
+        server.client_register_capability(lsp.RegistrationParams([registration]))
+
+
+@server.feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+def folders_changed(_: lsp.DidChangeWorkspaceFoldersParams | None = None) -> None:
+    # The root is for editors that know nothing of folders.
+    folders = [folder.uri for folder in server.workspace.folders.values()]
+    server.project.folders = [
+        server.path(uri) for uri in folders or [server.workspace.root_uri] if uri
+    ]
 
 
 @server.feature(lsp.EXIT)
 @server.feature(lsp.SHUTDOWN)
-def leaving(*_: object) -> None:
+def leaving(_: None) -> None:
     # Once its output is closed, pygls reports each failure to write by writing, without end.
     server.cancel_publishing()
 
@@ -186,7 +207,7 @@ def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
 @server.feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def disk_changed(_: object) -> None:
+def disk_changed(_: lsp.DidSaveTextDocumentParams | lsp.DidChangeWatchedFilesParams) -> None:
     server.project.forget()
     server.publish_soon()
 

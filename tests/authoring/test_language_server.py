@@ -3,6 +3,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from benchmarks.editor import Editor, units
+from budwood.cli.language_server.project import Project
 from budwood.compiler.build import check_file, compile_file
 
 HEAD = 'include "base.dm"\n'
@@ -67,8 +68,8 @@ def test_files_that_include_each_other_are_still_checked(editor, folder, bot):
 
 def test_a_changed_table_is_read_again(editor, folder, bot):
     assert editor.write(bot, f"{HEAD}slot stars requestable") == []
-    folder.write("restaurants.csv", "name,area,food,Phone No\na,b,c,d\n")
-    assert editor.write(bot, f"{HEAD}slot stars requestable")[0].code == "missing-column"
+    table = folder.write("restaurants.csv", "name,area,food,Phone No\na,b,c,d\n")
+    assert editor.touched(table, bot)[0].code == "missing-column"
 
 
 @pytest.mark.parametrize(
@@ -234,3 +235,41 @@ def test_formatting(editor, bot, text, formatted):
     editor.write(bot, text)
     params = lsp.DocumentFormattingParams(editor.document(bot), lsp.FormattingOptions(4, True))
     assert editor.applied(bot, editor.ask(lsp.TEXT_DOCUMENT_FORMATTING, params)) == formatted
+
+
+def test_an_editor_with_its_own_encoding_folders_and_watchers(folder, tmp_path):
+    capabilities = lsp.ClientCapabilities(
+        general=lsp.GeneralClientCapabilities(position_encodings=["utf-8"]),
+        workspace=lsp.WorkspaceClientCapabilities(
+            did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(True)
+        ),
+    )
+    editor = Editor(folder.path, capabilities)
+    try:
+        added = tmp_path / "餐厅 #1 100%25"
+        added.mkdir()
+        (added / "later.dm").write_text('include "a bot.dm"\nnever bye if known(x)')
+        change = lsp.WorkspaceFoldersChangeEvent([lsp.WorkspaceFolder(added.as_uri(), "a")], [])
+        editor.tell(
+            lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, lsp.DidChangeWorkspaceFoldersParams(change)
+        )
+        bot = added / "a bot.dm"
+        bot.touch()
+        # `write` waits for diagnostics that carry the document's version.
+        [found] = editor.write(bot, 'slot x\naction a: "川{y}"')
+        assert found.range.start.character == len('action a: "川{'.encode())
+        params = lsp.ReferenceParams(lsp.ReferenceContext(False), **editor.after(bot, "slot x"))
+        assert places(editor.ask(lsp.TEXT_DOCUMENT_REFERENCES, params)) == [("later.dm", 1)]
+        [watching] = editor.registered
+        assert "{dm,csv," in watching.register_options["watchers"][0]["globPattern"]
+    finally:
+        assert editor.quit() == 0
+
+
+def test_typing_a_slot_does_not_read_the_table_again(folder, bot, monkeypatch):
+    project = Project()
+    project.edit(bot, f"{HEAD}slot sta requestable")
+    assert [found.code for found in project.diagnostics()[bot]] == ["missing-column"]
+    monkeypatch.delattr("budwood.cli.language_server.project.read_sheet")
+    project.edit(bot, f"{HEAD}slot stars requestable")
+    assert project.diagnostics()[bot] == []
