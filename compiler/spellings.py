@@ -7,7 +7,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 
 from budwood.compiler.slot_types import SlotType, coerce
 from budwood.dsl.values import Value, fold
@@ -22,6 +22,9 @@ _WITH_COMMA = re.compile(_GROUPED.format(".", ","))
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]+\.(?![0-9]{3}$)[0-9]+")  # most cells, and thrice as quick
 
 _MIDNIGHT = re.compile(r"[ t](?:0?0:00(?::00(?:\.0+)?)?(?:z|\+00:?00)?|12:00(?::00)? am)$")
+# A spreadsheet's date that has lost its format: a count of days, with five digits since 1927.
+_SERIAL = re.compile(r"(\d{5})(?:\.0+)?")
+_SERIAL_ZERO = date(1899, 12, 30)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
 _DAY_MONTH = re.compile(
@@ -71,6 +74,8 @@ def _dates(text: str) -> Readings:
     elif found := _DAY_MONTH.fullmatch(text) or _MONTH_DAY.fullmatch(text):
         month = next((n for n, name in enumerate(_MONTHS, 1) if name.startswith(found["month"])), 0)
         value = _date(found["year"], month, found["day"])
+    elif found := _SERIAL.fullmatch(text):
+        value = (_SERIAL_ZERO + timedelta(int(found[1]))).isoformat()
     else:
         value = coerce(text, "date")
     return value, value

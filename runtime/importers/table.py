@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 
+from budwood.compiler.program import Template
 from budwood.compiler.sheets import Sheet, plain_heading, read_sheet
 from budwood.dsl.errors import InputError
 from budwood.dsl.formatter import format_text
 from budwood.dsl.lexer import RESERVED, is_word
-from budwood.dsl.strings import escape_reply
 from budwood.dsl.values import quote
 from budwood.runtime.importers import table_columns
 from budwood.runtime.importers.names import Names
 from budwood.runtime.importers.starter import write_project
-from budwood.runtime.importers.statements import comment
+from budwood.runtime.importers.statements import comment, reply_string
 from budwood.runtime.importers.table_columns import Column
 from budwood.runtime.model.files import StrPath
 
@@ -115,18 +115,26 @@ def _bot(domain: str, entities: str, columns: list[Column], label: Column | None
     yield ""
     for name, column in slots.items():
         if column.doubt:
-            yield comment(f"Read as text, because of {column.doubt}")
+            yield comment(column.doubt)
         yield _slot(name, column, informable=column is label or _is_searched(column, label))
     yield ""
     yield f"intent {_INTENTS}"
     yield "intent repeat, restart"
     yield ""
     for name, column in slots.items():
-        if column.is_property:
-            reply = f"{escape_reply(column.words.capitalize())}{'：' if is_chinese else ': '}"
-            yield f'action inform({name}): "{reply}{{{name}}}{"。" if is_chinese else "."}"'
+        if column.is_property or column.unit:
+            yield f"action inform({name}): {reply_string(_reply(name, column, is_chinese))}"
     yield "if user confirm(slot) then inform(slot)"
     yield from _test(slots, label)
+
+
+def _reply(name: str, column: Column, is_chinese: bool) -> Template:
+    """For a column of which the default reply would be nonsense, or would lack the unit."""
+    colon, space, stop = ("：", "", "。") if is_chinese else (": ", " ", ".")
+    start, unit = column.words.capitalize() + colon, column.unit
+    if unit in ("£", "$", "€", "¥", "₹"):
+        return f"{start}{unit}", name, stop
+    return start, name, f"{space}{unit}{stop}" if unit else stop
 
 
 def _is_searched(column: Column, label: Column | None) -> bool:

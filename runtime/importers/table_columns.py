@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from budwood.compiler.sheets import Sheet
@@ -26,21 +26,21 @@ _CODE = re.compile(
     r"\b(id|uuid|sku|isbn|ean|code|postcode|zip|phone|telephone|mobile|fax|email|url|website|"
     r"address|lat|latitude|lon|lng|longitude)\b|\b(no|number)$|编号|电话|邮编|地址|网址|[经纬]度"
 )
+_DATE = re.compile(
+    r"\b(date|dob|birthday|deadline|expiry)\b|日期|生日|\b(day|since|until|due|expires|born|"
+    r"opened|released|published|created|updated|joined|launched)( on| at)?$"
+)
+_AMOUNT = re.compile(
+    r"\b(per|price|cost|fee|rate|salary|pay|amount|total|balance|count|units|sales|mileage)\b"
+)
+# A spreadsheet counts days from 1900, and these are the years 1954 to 2064. Or it is 20270104.
+_DAY_COUNT = re.compile(r"[2-5]\d{4}(?:\.0)?|(?:19|20)\d\d[01]\d[0-3]\d")
 _SPELT_OUT = {
     "addr": "address", "tel": "phone", "desc": "description", "qty": "quantity", "num": "number",
     "dept": "department", "avg": "average",
 }  # fmt: skip
-_PIECES = (
-    "is",
-    "has",
-    "for",
-    "tv",
-    "children",
-    "food",
-    "meal",
-    "computing",
-    "rating",
-)  # beside the common words
+# What headings are run together from, beside the common words.
+_PIECES = ("is", "has", "for", "tv", "children", "food", "meal", "computing", "rating")
 _WHOLE = ("postcode", "website", "username", "network", "platform", "keyboard")
 
 
@@ -50,7 +50,7 @@ class Column:
     words: str  # the heading as it is spoken
     type: SlotType
     cells: list[Cell]
-    doubt: str | None = None  # why it is text, though it looks like another type
+    doubt: str | None = None  # why its type may be the wrong one
 
     @cached_property
     def values(self) -> Counter[str]:
@@ -103,6 +103,12 @@ class Column:
         return self.type == "flag" and bool(is_phrase)
 
     @property
+    def unit(self) -> str | None:
+        """That of a number, if its heading ends with one in brackets."""
+        found = re.search(r"[(\[（]([^()\[\]（）]+)[)\]）]\s*$", self.heading)
+        return found[1].strip() if found and self.type == "number" else None
+
+    @property
     def called(self) -> str:
         if self.type == "flag":
             return re.sub(
@@ -121,14 +127,20 @@ def read(sheet: Sheet, heading: str) -> Column:
     # Phone numbers and postcodes are digits, but no quantities: a leading zero must stay.
     if text.is_code or any(re.fullmatch(r"(?:0\d|\+\d{6})[\d ]*|\d{10,}", v) for v in text.values):
         return text
-    for slot_type in _TYPES:
+    # Only the heading tells a spreadsheet's date, such as 46391, from a number.
+    may_be_days = all(map(_DAY_COUNT.fullmatch, sample)) and not _AMOUNT.search(words)
+    for slot_type in ("date", "number") if may_be_days and _DATE.search(words) else _TYPES:
         fitting = sum(readings(value, slot_type) != (None, None) for value in sample)
         if fitting > len(sample) / 2:
             try:
-                return Column(heading, words, slot_type, read_column(sheet, heading, slot_type))
+                cells = read_column(sheet, heading, slot_type)
             except InputError as error:
-                doubt = f"line {error.line}: {error.cause}" if error.line else error.cause
-                text = Column(heading, words, "text", text.cells, text.doubt or doubt)
+                cause = f"line {error.line}: {error.cause}" if error.line else error.cause
+                text = replace(text, doubt=text.doubt or f"Read as text, because of {cause}")
+            else:
+                day = may_be_days and slot_type == "number" and readings(sample[0], "date")[0]
+                doubt = f"If these are dates, so that {sample[0]} is {day}, write `is date`."
+                return Column(heading, words, slot_type, cells, doubt if day else None)
     return text
 
 

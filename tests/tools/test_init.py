@@ -63,6 +63,20 @@ def test_a_flag_that_is_no_thing_to_have_gets_its_own_reply(tmp_path):
     assert actions["inform(wifi)"].replies == ()
 
 
+def test_a_number_is_given_with_the_unit_in_its_heading(tmp_path):
+    actions = proposed(tmp_path, "name,Price (£),Length (min)\nOne,5,60\n").program.actions
+    assert actions["inform(price)"].replies == (("Price: £", "price", "."),)
+    assert actions["inform(length)"].replies == (("Length: ", "length", " min."),)
+
+
+def test_the_heading_tells_a_spreadsheets_dates_from_numbers(tmp_path):
+    headings = "name,Start date,Due,Amount due,First session"
+    bot = proposed(tmp_path, f"{headings}\nOne,46391,20270105,46391,46392\n")
+    assert [*bot.table.row(0).values()] == ["One", "2027-01-04", "2027-01-05", 46391, 46392]
+    [doubt] = [line for line in (tmp_path / "out/bot.dm").open() if "`is date`" in line]
+    assert "46392 is 2027-01-05" in doubt
+
+
 def test_a_spreadsheet_as_it_is_saved_gives_the_same_bot(tmp_path):
     (tmp_path / "clean").mkdir()
     saved = "\ufeffPrice list\r\n\r\n" + SHOP.replace("\n", "\r\n") + ",,,,,,,,\r\n"
