@@ -17,6 +17,20 @@ from budwood.runtime.model.logs import read_conversations
 from budwood.runtime.model.utterances import read_utterances
 
 GREETER = "intents: [greet]\nresponses: {utter_hi: [text: Hi]}\n"
+ALIAS_BOMB = (
+    f"a: &a {{intent: greet, entities: [{'x, ' * 99}]}}\nb: &b {{or: [{'*a, ' * 99}]}}\n"
+    f"c: &c {{steps: [{'*b, ' * 99}]}}\nstories: [{'*c, ' * 99}]"
+)
+TOWN = "{{type: text, mappings: [{{type: from_entity, entity: town{}}}]}}".format
+IN_TRIP = ", conditions: [active_loop: trip]"
+TRAVEL = """
+nlu:
+- {intent: go, examples: '- to [Hull](town)'}
+- {intent: rain, examples: '- is [York](town) wet'}
+rules:
+- {rule: go, steps: [intent: go, action: trip, active_loop: trip]}
+- {rule: rain, steps: [intent: rain, action: utter_rain]}
+"""
 
 
 def project(folder, domain, data=""):
@@ -68,6 +82,77 @@ def test_what_rasa_leaves_to_duckling_is_marked_in_the_examples(tmp_path):
     marked = [(act.slot, utterance.text[act.start : act.end]) for act in utterance.acts[1:]]
     assert marked == [("mail", "al2@b.org"), ("seats", "seven")]
     assert bot.program.slots["seats"].type == "number"
+
+
+def travel(folder, slots, needed="goal"):
+    """A project with a form, and the slots that its two examples fill."""
+    bot, notes = imported(
+        folder,
+        f"intents: [go, rain]\nslots: {{{slots}}}\nforms: {{trip: {{required_slots: [{needed}]}}}}"
+        "\nresponses: {utter_rain: [text: 'Wet in {place}']}",
+        TRAVEL,
+    )
+    examples = read_utterances(bot.utterances[0])
+    return bot, notes, [[act.slot for act in each.acts[1:]] for each in examples]
+
+
+def test_slots_that_one_entity_fills_alike_are_one_slot(tmp_path):
+    bot, _, filled = travel(tmp_path, f"place: {TOWN('')}, goal: {TOWN('')}")
+    assert filled == [["goal"], ["goal"]]
+    assert chat_with(bot).hear('rain(goal = "York")').text == "Wet in York"
+
+
+def test_a_slot_of_a_form_takes_the_entity_from_the_intent_that_starts_it(tmp_path):
+    _, notes, filled = travel(tmp_path, f"place: {TOWN('')}, goal: {TOWN(IN_TRIP)}")
+    assert (filled, notes) == ([["goal"], ["place"]], [])
+
+
+def test_a_trigger_without_an_intent_is_whatever_starts_the_form(tmp_path):
+    trigger = f"{{mappings: [{{type: from_trigger_intent, value: away{IN_TRIP}}}]}}"
+    _, _, filled = travel(tmp_path, f"place: {trigger}, goal: {TOWN('')}")
+    assert filled == [["goal", "place"], ["goal"]]
+
+
+def test_slots_that_fill_otherwise_than_in_rasa_are_reported(tmp_path):
+    day = "{mappings: [{type: from_entity, entity: time}]}"
+    _, notes, _ = travel(tmp_path, f"place: {day}, goal: {TOWN(IN_TRIP)}")
+    assert notes == [
+        "`rain` fills `goal` outside its form too",
+        "no example gives `place` a value, so no words fill it",
+    ]
+
+
+@pytest.mark.parametrize(("uses", "heeded"), [("", False), (": {use_entities: [town]}", True)])
+def test_an_entity_without_influence_is_no_part_of_a_rule(tmp_path, uses, heeded):
+    imported(
+        tmp_path,
+        f"intents: [greet{uses}]\nentities: [town: {{influence_conversation: false}}]",
+        "rules: [{rule: r, steps: [{intent: greet, entities: [town]}, action: utter_default]}]",
+    )
+    assert ("if user greet(town)" in (tmp_path / "bot" / "bot.dm").read_text()) == heeded
+
+
+def test_a_checkpoint_in_the_middle_of_a_story_leads_in_and_out(tmp_path):
+    _, notes = imported(
+        tmp_path,
+        GREETER,
+        """stories:
+- {story: whole, steps: [intent: a, action: utter_hi, checkpoint: c, intent: b, action: utter_hi]}
+- {story: out, steps: [checkpoint: c, intent: d, action: utter_hi]}
+- {story: into, steps: [intent: e, action: utter_hi, checkpoint: c]}
+""",
+    )
+    talks = read_conversations(tmp_path / "bot" / "logs.jsonl").conversations
+    told = (talk for talk in talks if talk[0].conversation.startswith(("whole", "into")))
+    paths = {"".join(turn.user[0].acts[0].intent for turn in talk) for talk in told}
+    assert (paths, notes) == ({"ab", "ad", "eb", "ed"}, [])
+
+
+def test_a_button_that_is_a_link_keeps_its_address(tmp_path):
+    link = "{title: Map, type: web_url, url: 'https://example.org'}"
+    bot, _ = imported(tmp_path, GREETER.replace("text: Hi", f"{{text: Hi, buttons: [{link}]}}"))
+    action = bot.program.actions["utter_hi"]
+    assert (action.replies, action.choices) == ((("Hi\nMap: https://example.org",),), ())
 
 
 def test_a_call_after_yes_is_tied_to_its_question(tmp_path):
@@ -147,7 +232,7 @@ def test_yaml_words_that_look_like_other_types_stay_as_written(tmp_path):
     bot, _ = imported(
         tmp_path,
         "\ufeffintents: [yes, 404]\r\nresponses:\r\n  utter_a: &a [text: 1.10]\r\n"
-        "  utter_b: *a\r\n  utter_c: [&c {<<: [*c, {text: hi}]}]",
+        "  utter_b: *a\r\n  utter_c: [{<<: [{id: c}, {text: hi}]}]",
     )
     assert list(bot.program.intents) == ["n404", "yes"]
     assert bot.program.actions["utter_b"].replies == (("1.10",),)
@@ -163,10 +248,14 @@ def test_yaml_words_that_look_like_other_types_stay_as_written(tmp_path):
         ("\nstories:\n  story: a", "data.yml:2: expected a list"),
         ("rules:\n- rule: a\n  steps:\n  - intent: [a]", "data.yml:4: expected some text"),
         ("nlu:\n- intent: a\n  examples: |\n    - a\n    - [b]{c}", "data.yml:5: the annotation"),
-        ("nlu: " + "[" * 3000, "malformed YAML"),
+        ("nlu: " + "[" * 600, "malformed YAML"),
         ("nlu:\n- \x01", "data.yml:2: malformed YAML"),
+        ('nlu: "\\UFFFFFFFF"', "malformed YAML"),
+        ("%YAML 1.3\n---\nnlu: []", "malformed YAML"),
+        ("stories: &all [{steps: *all}]", "aliases spell out to more than the limit"),
+        (ALIAS_BOMB, "aliases spell out to more than the limit"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_fault_is_named_with_its_line_and_nothing_is_written(budwood, tmp_path, data, message):
     result = budwood("import", "rasa", project(tmp_path, GREETER, data), "-o", tmp_path / "bot")

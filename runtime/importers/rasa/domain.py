@@ -1,5 +1,6 @@
 """A Rasa domain, in Rasa's own names, with formats 2 and 3 made alike."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from budwood.compiler.program import Place
@@ -14,12 +15,14 @@ class Mapping:
     """One way for a slot to be filled."""
 
     kind: str  # from_entity, from_text, from_intent, from_trigger_intent or custom
-    place: Place
+    place: Place = field(compare=False)
     entity: str | None = None  # with its role: "city:to"
     intents: tuple[str, ...] = ()
     not_intents: tuple[str, ...] = ()
     value: Value | None = None
     when_asked: bool = False
+    forms: frozenset[str] = frozenset()  # if it applies only while one of these is active
+    in_group: bool = False
 
     def admits(self, intent: str) -> bool:
         return intent not in self.not_intents and (not self.intents or intent in self.intents)
@@ -56,6 +59,7 @@ class Form:
 @dataclass(frozen=True)
 class Domain:
     intents: dict[str, Node]  # with their settings
+    entities: dict[str, Node]  # likewise
     slots: dict[str, DomainSlot]
     responses: dict[str, list[Variant]]
     actions: dict[str, Place]
@@ -63,12 +67,15 @@ class Domain:
 
     def heeds(self, intent: str, entity: str) -> bool:
         """Whether Rasa's policies see this entity when it comes with this intent."""
-        if (settings := self.intents.get(intent)) is None:
-            return True
-        name, used = entity.partition(":")[0], settings["use_entities"]
-        if name in settings["ignore_entities"].texts():
-            return False
-        return name in used.texts() if used.is_list else used.raw is None or used.value() is True
+        name = entity.partition(":")[0]
+        if settings := self.intents.get(intent):
+            used = settings["use_entities"]
+            if name in settings["ignore_entities"].texts():
+                return False
+            if used.raw is not None and used.value() is not True:
+                return used.is_list and name in used.texts()
+        declared = self.entities.get(name)
+        return declared is None or declared["influence_conversation"].value() is not False
 
 
 def entity_key(entity: str, role: str | None) -> str:
@@ -76,7 +83,9 @@ def entity_key(entity: str, role: str | None) -> str:
 
 
 def read_domain(sources: Sources, notes: Notes) -> Domain:
-    entities = {item.named()[0] for item in sources.items("entities")}
+    entities = dict(item.named() for item in sources.items("entities"))
+    for settings in entities.values():
+        settings.note_others(("roles", "influence_conversation"), notes)
     slots = {name: _slot(name, node, entities, notes) for name, node in sources.fields("slots")}
     forms = {name: _form(node, slots, notes) for name, node in sources.fields("forms")}
     intents = dict(item.named() for item in sources.items("intents"))
@@ -84,6 +93,7 @@ def read_domain(sources: Sources, notes: Notes) -> Domain:
         settings.note_others(("use_entities", "ignore_entities", "is_retrieval_intent"), notes)
     return Domain(
         intents,
+        entities,
         slots,
         {name: _variants(node, notes) for name, node in sources.fields("responses")},
         {item.named()[0]: item.place for item in sources.items("actions")},
@@ -91,7 +101,7 @@ def read_domain(sources: Sources, notes: Notes) -> Domain:
     )
 
 
-def _slot(name: str, node: Node, entities: set[str], notes: Notes) -> DomainSlot:
+def _slot(name: str, node: Node, entities: Collection[str], notes: Notes) -> DomainSlot:
     known = ("type", "influence_conversation", "values", "initial_value", "mappings", "auto_fill")
     node.note_others(known, notes)
     kind = node["type"].optional_text() or "any"
@@ -114,7 +124,8 @@ def _mapping(node: Node, notes: Notes, *, in_form: bool = False) -> Mapping:
     node.note_others(
         ("type", "entity", "role", "intent", "not_intent", "value", "conditions"), notes
     )
-    entity = node["entity"].optional_text()
+    entity, conditions = node["entity"].optional_text(), node["conditions"].items()
+    forms = [each["active_loop"].optional_text() for each in conditions]
     return Mapping(
         node["type"].text(),
         node.place,
@@ -122,7 +133,9 @@ def _mapping(node: Node, notes: Notes, *, in_form: bool = False) -> Mapping:
         node["intent"].texts(),
         node["not_intent"].texts(),
         node["value"].value(),
-        in_form or any(not each["requested_slot"].is_null for each in node["conditions"].items()),
+        in_form or any(not each["requested_slot"].is_null for each in conditions),
+        frozenset(filter(None, forms) if all(forms) else ()),
+        not node["group"].is_null,
     )
 
 
@@ -154,14 +167,18 @@ def _variant(node: Node, notes: Notes) -> Variant:
     node.note_others(("text", "image", "buttons", "quick_replies", "condition", "id"), notes)
     if not node["image"].is_null:
         notes.at(node["image"].place, "replies are text, so this image is given as its address")
-    lines = filter(None, (node[key].optional_text() for key in ("text", "image")))
+    lines = [line for key in ("text", "image") if (line := node[key].optional_text())]
+    buttons = []
+    for button in (*node["buttons"].items(), *node["quick_replies"].items()):
+        title, payload, url = (button[key].optional_text() for key in ("title", "payload", "url"))
+        if url and not payload:
+            notes.at(button.place, "replies are text, so this link is given as its address")
+            lines.append(f"{title}: {url}" if title else url)
+        elif title:
+            buttons.append((title, payload or title))
     return Variant(
         "\n".join(line.strip() for line in lines),
         node.place,
-        tuple(
-            (title, button["payload"].optional_text() or title)
-            for button in (*node["buttons"].items(), *node["quick_replies"].items())
-            if (title := button["title"].optional_text())
-        ),
+        tuple(buttons),
         tuple((each["name"].text(), each["value"].value()) for each in node["condition"].items()),
     )

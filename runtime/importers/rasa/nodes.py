@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+from ruamel.yaml import MappingNode, ScalarNode, SequenceNode
 
 from budwood.compiler.program import Place
 from budwood.compiler.slot_types import coerce
@@ -78,14 +76,12 @@ class Node:
     def fields(self) -> dict[str, "Node"]:
         """A mapping's values, each placed at its key, with those that `<<` merges into it."""
         fields: dict[str, Node] = {}
-        mappings, seen = [self], set()
+        mappings = [self]
         for mapping in mappings:
-            if mapping.raw not in seen:
-                seen.add(mapping.raw)
-                own = mapping._own_fields()
-                if merged := own.pop("<<", None):
-                    mappings += merged.items() if merged.is_list else [merged]
-                fields |= {name: node for name, node in own.items() if name not in fields}
+            own = mapping._own_fields()
+            if merged := own.pop("<<", None):
+                mappings += merged.items() if merged.is_list else [merged]
+            fields |= {name: node for name, node in own.items() if name not in fields}
         return fields
 
     def named(self) -> tuple[str, "Node"]:
@@ -122,24 +118,3 @@ class Node:
 def whole_characters(text: str) -> str:
     """Rasa writes an emoji as two escapes, which YAML leaves as the halves of a pair."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def read_yaml(path: Path, project: Path) -> Node:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        raw = YAML(typ="safe", pure=True).compose(text)
-    except OSError as error:
-        raise InputError(path, f"cannot be read: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(path, "this is not UTF-8 text", line) from error
-    except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        cause = ", ".join(filter(None, [error.context, error.problem]))
-        raise InputError(path, f"malformed YAML: {cause}", mark and mark.line + 1) from error
-    except ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise InputError(path, "malformed YAML: there is a control character", line) from error
-    except RecursionError as error:
-        raise InputError(path, "malformed YAML: it is nested too deeply") from error
-    return Node(path, path.relative_to(project).as_posix(), 1, raw)

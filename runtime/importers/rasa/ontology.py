@@ -3,7 +3,7 @@
 import keyword
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 
 from budwood.compiler.program import NULL, Place, Slot
 from budwood.compiler.revisions import GENERATED_ACTIONS
@@ -15,7 +15,7 @@ from budwood.runtime.importers.names import Names
 from budwood.runtime.importers.rasa import slots
 from budwood.runtime.importers.rasa.domain import Domain, DomainSlot
 from budwood.runtime.importers.rasa.examples import Entity, Nlu
-from budwood.runtime.importers.rasa.stories import Step
+from budwood.runtime.importers.rasa.stories import Path, Step, forms_started
 from budwood.runtime.model.utterances import LabelledAct
 
 FALLBACK = "utter_default"
@@ -32,10 +32,11 @@ _SAMPLES: dict[str, Value] = {"flag": True, "number": 1}
 class Ontology:
     """It takes Rasa's names, and gives ours. Test stories have no part in making it."""
 
-    def __init__(self, domain: Domain, nlu: Nlu, steps: Sequence[Step], notes: Notes) -> None:
+    def __init__(self, domain: Domain, nlu: Nlu, paths: Sequence[Path], notes: Notes) -> None:
         self.domain, self._nlu, self.notes = domain, nlu, notes
-        self.slot_for = cache(partial(slots.slot_for, domain))
-        self._required = {slot for form in domain.forms.values() for slot in form.slots}
+        self._filling = slots.Filling(domain, forms_started(paths, domain.forms))
+        self.slot_for = cache(self._filling.slot_for)
+        steps = [step for path in paths for step in path]
         said = [(example.intent, example.entities) for example in nlu.examples]
         said += [(step.name, step.entities) for step in steps if step.kind == "user"]
         self._values: defaultdict[str, list[Value]] = defaultdict(list)
@@ -43,10 +44,13 @@ class Ontology:
         self._carried: defaultdict[str, set[str]] = defaultdict(set)
         self._implied: defaultdict[str, dict[str, Value]] = defaultdict(dict)
         self._survey(said)
+        self._filling.note_losses(self._carried, notes)
 
         self.slot_names = Names(
             [*self._given_slots(), *domain.slots], reserved=("true", "false", "reply")
         )
+        for twin, first in self._filling.twins.items():
+            self.slot_names.assign(twin, self.slot_names(first))
         self.slots = {self.slot_names(name): self._slot(name) for name in self._given_slots()}
         self._topics = self._add_topics(name for name, _ in said)
         self.intent_names = self._name_intents([*domain.intents, *(name for name, _ in said)])
@@ -141,27 +145,26 @@ class Ontology:
                     self._carried[base].add(slot)
                     self._values[slot] += [] if entity.value is None else [entity.value]
                     self._marked.update([slot] if entity.span else [])
-        for slot, declared in self.domain.slots.items():
-            for mapping in slots.set_by_intent(declared, slot in self._required):
-                for intent in mapping.intents:
-                    assert mapping.value is not None
-                    self._implied[intent][slot] = mapping.value
-                    self._carried[intent].add(slot)
-                    self._values[slot].append(mapping.value)
+        for intent, slot, value in self._filling.set_by_intents():
+            self._implied[intent][slot] = value
+            self._carried[intent].add(slot)
+            self._values[slot].append(value)
 
     def _given_slots(self) -> list[str]:
         given = (
             name
             for name, slot in self.domain.slots.items()
-            if name in self._required or any(m.kind.startswith("from_") for m in slot.mappings)
+            if name in self._filling.required
+            or any(mapping.kind.startswith("from_") for mapping in slot.mappings)
         )
-        return list(dict.fromkeys([*given, *sorted(self._values)]))
+        names = dict.fromkeys([*given, *sorted(self._values)])
+        return [name for name in names if name not in self._filling.twins]
 
     def _slot(self, name: str) -> Slot:
         declared = self.domain.slots.get(name) or DomainSlot(Place("", 0))
-        asked, new = name in self._required, self.slot_names(name)
+        asked, new = name in self._filling.required, self.slot_names(name)
         kind = slots.slot_type(declared, asked, name in self._marked)
-        slots.note_losses(name, declared, kind, asked, self.notes)
+        slots.note_type_losses(name, declared, kind, asked, self.notes)
         mentioned = [self._meaning(str(value)) for value in self._values.get(name, ())]
         choices = slots.choices(declared, mentioned) if kind == "text" else ()
         slot = Slot(new, kind, choices=tuple(dict.fromkeys(self._meaning(str(c)) for c in choices)))

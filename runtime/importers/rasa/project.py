@@ -51,7 +51,7 @@ def _draft(sources: Sources, notes: Notes) -> Draft:
         list(spell_out([read_story(node, notes) for node in sources.items(key)], notes))
         for key in ("rules", "stories", "tests")
     )
-    ontology = Ontology(domain, nlu, [s for _, path in (*rules, *stories) for s in path], notes)
+    ontology = Ontology(domain, nlu, [path for _, path in (*rules, *stories)], notes)
     behaviour = work_out(ontology, nlu, rules, stories, notes)
     intents, utterances = intents_and_utterances(nlu.examples, ontology, notes)
     read = [behaviour.reader.read(story.title, story.place, path) for story, path in test_stories]

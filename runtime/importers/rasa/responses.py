@@ -116,6 +116,8 @@ def button_examples(
     added = []
     for variant in variants:
         for title, payload in variant.buttons:
+            if any(mark["name"] for mark in _MARK.finditer(f"{title} {payload}")):
+                notes.at(variant.place, f"no slot is filled in within the button {title!r}")
             if (meant := read_payload(payload)) is None:
                 if fold(payload) != fold(title):
                     notes.at(

@@ -9,7 +9,8 @@ from typing import Literal
 from budwood.compiler.program import Place
 from budwood.dsl.errors import InputError
 from budwood.runtime.importers.folder import Notes
-from budwood.runtime.importers.rasa.nodes import Node, read_yaml
+from budwood.runtime.importers.rasa.documents import read_yaml
+from budwood.runtime.importers.rasa.nodes import Node
 
 _FOLDERS = ("domain", "domains", "data", "tests")
 _LOOSE_FILES = ("domain", "nlu", "stories", "rules", "responses", "test_")
@@ -40,6 +41,9 @@ def read_sources(project: Path, notes: Notes) -> Sources:
     paths = list(_find(project, notes))
     for path in paths:
         document = read_yaml(path, project)
+        if document.is_list:
+            notes.at(document.place, "a list is none of Rasa's formats, so this file is left out")
+            continue
         document.note_others((*_SECTIONS, "version"), notes)
         is_test = document.file.startswith("tests/") or path.name.startswith("test_")
         for key, section in document.fields().items():

@@ -2,9 +2,9 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Literal
 
 from budwood.compiler.program import Place
@@ -69,6 +69,7 @@ def read_story(node: Node, notes: Notes) -> Story:
 
 def spell_out(stories: Sequence[Story], notes: Notes) -> Iterator[tuple[Story, Path]]:
     """Every path from a story that can start a conversation, or a sample if there are too many."""
+    stories = [piece for story in stories for piece in _pieces(story)]
     graph, reached = _Graph(stories), set[Place]()
     for story in (story for story in stories if not story.entries()):
         paths = list(islice(graph.paths(story, lambda options: options), MOST_PATHS + 1))
@@ -81,6 +82,16 @@ def spell_out(stories: Sequence[Story], notes: Notes) -> Iterator[tuple[Story, P
         places = (step.place for options in story.steps for step in options)
         if story.entries() and reached.isdisjoint(places):
             notes.at(story.place, "no story leads to this one's checkpoint, so it is left out")
+
+
+def _pieces(story: Story) -> Iterator[Story]:
+    """A checkpoint in the middle of a story ends one piece of it, and leads into the next."""
+    steps, start, piece = story.steps, 0, story
+    for end, (last, following) in enumerate(pairwise(steps), 1):
+        if last[0].kind == "checkpoint" != following[0].kind and end > len(story.entries()):
+            yield replace(piece, steps=steps[start:end])
+            start, piece = end - 1, replace(story, place=last[0].place)
+    yield replace(piece, steps=steps[start:])
 
 
 class _Graph:
@@ -180,3 +191,20 @@ def _settings(node: Node) -> Iterator[Setting]:
             continue
         for name, value in item.fields().items():
             yield name, SOME_VALUE if value.is_list or value.is_mapping else value.value()
+
+
+def forms_started(paths: Iterable[Path], forms: Collection[str]) -> dict[str, set[str]]:
+    """The forms that each intent starts. One that opens a path is listed even with none."""
+    started: dict[str, set[str]] = {}
+    for path in paths:
+        intent, active = None, set[str]()
+        for step in path:
+            if step.kind == "user":
+                if step is path[0]:
+                    started.setdefault(step.name.partition("/")[0], set())
+                intent = step.name.partition("/")[0]
+            elif step.name in forms and step.name not in active:
+                active.add(step.name)
+                if intent and step.kind == "action":
+                    started.setdefault(intent, set()).add(step.name)
+    return started

@@ -53,13 +53,13 @@ class Reader:
     def __init__(self, ontology: Ontology, cleared: Collection[str] = ()) -> None:
         """`cleared` are the slots that are forgotten when their form is over."""
         self.ontology, self.cleared = ontology, cleared
-        declared = {ontology.slot_names(name): s for name, s in ontology.domain.slots.items()}
-        self.influential = {name for name, slot in declared.items() if slot.influences}
+        declared = ontology.domain.slots.items()
+        self.influential = {ontology.slot_names(n): slot for n, slot in declared if slot.influences}
         # Of other slots, Rasa's policies see only whether they are set.
         self._cases = {
             name: {fold(str(value)) for value in slot.values or (True, False)}
-            for name, slot in declared.items()
-            if slot.influences and slot.type in ("categorical", "bool")
+            for name, slot in self.influential.items()
+            if slot.type in ("categorical", "bool")
         }
 
     def read(self, title: str, place: Place, path: Path) -> Dialogue:
@@ -68,7 +68,7 @@ class Reader:
             if not walk.take(step):
                 break
         walk.end_turn()
-        is_settled = walk.active is None and self.influential.isdisjoint(walk.known)
+        is_settled = walk.active is None and self.influential.keys().isdisjoint(walk.known)
         return Dialogue(title, walk.turns, is_settled)
 
     def slot_facts(self, known: dict[str, Value]) -> list[Fact]:
