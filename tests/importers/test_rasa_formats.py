@@ -155,6 +155,47 @@ def test_a_button_that_is_a_link_keeps_its_address(tmp_path):
     assert (action.replies, action.choices) == ((("Hi\nMap: https://example.org",),), ())
 
 
+def test_yes_and_no_stand_for_the_values_that_rasa_gives_them(tmp_path):
+    answer = "{{type: from_intent, intent: {}, value: {}}}".format
+    variant = "{{text: {0}, condition: [{{name: seat, value: {0}}}]}}".format
+    bot, notes = imported(
+        tmp_path,
+        f"""intents: [go, affirm, deny]
+slots: {{seat: {{mappings: [{answer("affirm", "inside")}, {answer("deny", "outside")}]}}}}
+forms: {{f: {{required_slots: [seat]}}}}
+responses: {{utter_seat: [{variant("inside")}, {variant("outside")}, {variant("roof")}]}}""",
+        "stories: [{story: s, steps: [intent: go, action: f, action: utter_seat]}]",
+    )
+    for word, seat in (("affirm", "inside"), ("negate", "outside")):
+        chat = chat_with(bot)
+        chat.hear("go")
+        assert chat.hear(word).text == seat
+    assert '`seat` is never "roof" here, so this variant is left out' in notes
+
+
+@pytest.mark.parametrize(
+    ("kind", "template"),
+    [
+        ("stories", "{story: s, steps: [intent: go, action: f, active_loop: f, ASKED, WHY]}"),
+        ("rules", "{rule: r, condition: [active_loop: f, ASKED], steps: [WHY]}"),
+    ],
+)
+def test_a_side_question_is_answered_by_the_slot_that_was_requested(tmp_path, kind, template):
+    template = template.replace("ASKED", "slot_was_set: [requested_slot: SLOT]")
+    template = template.replace("WHY", "intent: why, action: utter_SLOT, action: f")
+    start = "{rule: go, steps: [intent: go, action: f]}"
+    bot, _ = imported(
+        tmp_path,
+        "intents: [go, why, inform]\nforms: {f: {required_slots: [age, town]}}\n"
+        "slots: {requested_slot: {type: categorical, values: [age, town]}}\n"
+        "responses: {utter_age: [text: Dose], utter_town: [text: Post]}",
+        f"{kind}: [{start}, {template.replace('SLOT', 'age')}, {template.replace('SLOT', 'town')}]",
+    )
+    chat = chat_with(bot)
+    said = [actions(chat.hear(acts)) for acts in ("go", "why", 'inform(age = "9")', "why")]
+    assert said[1::2] == [["utter_age", "request(age)"], ["utter_town", "request(town)"]]
+
+
 def test_a_call_after_yes_is_tied_to_its_question(tmp_path):
     bot, _ = imported(
         tmp_path,
@@ -319,13 +360,16 @@ def random_project(rng):
         slot = rng.choice(list(values))
         return {slot: rng.choice([*values[slot], None])}
 
+    def state():
+        return rng.choice([setting(), setting(), {"requested_slot": rng.choice(list(values))}])
+
     def act():
         action = rng.choice([*replies, "action_x", "action_y", "f", "g", "action_deactivate_loop"])
         yield {"action": action}
         if action in "fg":
             yield {"active_loop": rng.choice([action, None])}
         if rng.random() < 0.15:
-            yield {"slot_was_set": [setting()]}
+            yield {"slot_was_set": [state()]}
 
     def turns(count):
         for _ in range(count):
@@ -333,7 +377,7 @@ def random_project(rng):
             yield from (step for _ in range(rng.randint(0, 2)) for step in act())
 
     def rule():
-        conditions = [{"active_loop": rng.choice(["f", "g", None])}, {"slot_was_set": [setting()]}]
+        conditions = [{"active_loop": rng.choice(["f", "g", None])}, {"slot_was_set": [state()]}]
         return {
             "rule": "r",
             "condition": rng.sample(conditions, rng.randint(0, 2)),
@@ -346,7 +390,8 @@ def random_project(rng):
     domain = {
         "intents": intents,
         "entities": list(values),
-        "slots": {name: {"type": kind, "values": values[name][:2]} for name, kind in kinds.items()},
+        "slots": {name: {"type": kind, "values": values[name][:2]} for name, kind in kinds.items()}
+        | {"requested_slot": {"type": "categorical", "values": list(values)}},
         "forms": {"f": {"required_slots": ["sure", "name"]}, "g": {"required_slots": ["colour"]}},
         "responses": {name: [{"text": rng.choice(["Hi", "{name}", "{x}"])}] for name in replies},
     }

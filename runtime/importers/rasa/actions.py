@@ -7,7 +7,7 @@ from budwood.compiler.program import Fact, Slot, action_key
 from budwood.compiler.slot_types import coerce
 from budwood.runtime.importers.folder import Notes
 from budwood.runtime.importers.rasa.forms import Submission
-from budwood.runtime.importers.rasa.ontology import DEACTIVATE, Ontology
+from budwood.runtime.importers.rasa.ontology import DEACTIVATE, REQUESTED, Ontology
 from budwood.runtime.importers.rasa.responses import Responses
 from budwood.runtime.importers.rasa.turns import Turn
 from budwood.runtime.importers.statements import trait
@@ -73,7 +73,7 @@ class Actions:
                 notes.at(variants[0].place, f"{message}; add it to the `returns` of a call")
         for old, slot in ontology.domain.slots.items():
             is_used = ontology.slot(old) or ontology.slot_names(old) in self._shown
-            if not is_used and old != "requested_slot":
+            if not is_used and old != REQUESTED:
                 message = f"only custom actions use `{old}`, so your application must keep it"
                 notes.at(slot.place, message)
 

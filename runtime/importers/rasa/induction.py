@@ -209,6 +209,7 @@ def _clues(turn: Turn, reader: Reader) -> tuple[Fact, ...]:
     slots, given = reader.slot_facts(turn.known), {fact.slot for fact in turn.heeded}
     clues = [
         *(fact for fact in slots if fact.op and fact.slot in given),
+        *([turn.asked] if turn.asked else []),
         *(system_fact(key) for key in turn.before[-1:] if "(" not in key),
         *([Fact("pending", turn.pending)] if turn.pending else []),
         *turn.heeded,

@@ -20,6 +20,7 @@ from budwood.runtime.model.utterances import LabelledAct
 
 FALLBACK = "utter_default"
 DEACTIVATE = "action_deactivate_loop"
+REQUESTED = "requested_slot"
 TWO_STAGES = "action_two_stage_fallback"
 _BUILT_IN = (
     "action_listen", "action_restart", "action_session_start", "action_back",
@@ -51,6 +52,7 @@ class Ontology:
         )
         for twin, first in self._filling.twins.items():
             self.slot_names.assign(twin, self.slot_names(first))
+        self._answers = {(self.slot_names(s), word): yes for s, word, yes in self._filling.flags()}
         self.slots = {self.slot_names(name): self._slot(name) for name in self._given_slots()}
         self._topics = self._add_topics(name for name, _ in said)
         self.intent_names = self._name_intents([*domain.intents, *(name for name, _ in said)])
@@ -112,15 +114,20 @@ class Ontology:
         ]
         return acts if any(act.intent == name for act in acts) else [LabelledAct(name), *acts]
 
+    def stored(self, slot: Slot, value: Value) -> Value | None:
+        """A value as the slot stores it, or None if the slot cannot hold it."""
+        if isinstance(value, str) and slot.type != "verbatim":
+            value = self._answers.get((slot.name, value), self._meaning(value))
+        stored = coerce(value, slot.type)
+        if slot.choices:
+            return next((c for c in slot.choices if fold(str(c)) == fold(str(stored))), None)
+        return stored
+
     def fit(self, slot: Slot, value: Value | None) -> Value:
         """A value as the slot stores it, or a stand-in where there is none that it can take."""
-        if isinstance(value, str) and slot.type != "verbatim":
-            value = self._meaning(value)
-        stored = None if value is None else coerce(value, slot.type)
-        if slot.choices:
-            same = (choice for choice in slot.choices if fold(str(choice)) == fold(str(stored)))
-            return next(same, slot.choices[0])
-        return _SAMPLES.get(slot.type, "something") if stored is None else stored
+        if value is not None and (stored := self.stored(slot, value)) is not None:
+            return stored
+        return slot.choices[0] if slot.choices else _SAMPLES.get(slot.type, "something")
 
     def carried(self, intent: str) -> list[str]:
         """The slots that one of our intents is known to give."""

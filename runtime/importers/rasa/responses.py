@@ -95,8 +95,14 @@ class Responses:
                 message = f"replies cannot be chosen by `{name}`, which only custom actions set"
                 self._notes.at(variant.place, f"{message}, so this variant is left out")
                 return None
-            equal = Fact("value", slot=slot.name, op="=", value=self._ontology.fit(slot, value))
-            facts.append(Fact("known", slot=slot.name, negated=True) if value is None else equal)
+            if value is None:
+                facts.append(Fact("known", slot=slot.name, negated=True))
+            elif (stored := self._ontology.stored(slot, value)) is not None:
+                facts.append(Fact("value", slot=slot.name, op="=", value=stored))
+            else:
+                message = f"`{name}` is never {quote(value)} here, so this variant is left out"
+                self._notes.at(variant.place, message)
+                return None
         return tuple(facts)
 
     def _template(self, text: str) -> Template:

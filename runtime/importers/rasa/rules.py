@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from budwood.compiler.program import Fact, Place
 from budwood.runtime.importers.folder import Notes
 from budwood.runtime.importers.rasa.examples import Nlu
-from budwood.runtime.importers.rasa.ontology import TWO_STAGES, Ontology
+from budwood.runtime.importers.rasa.ontology import REQUESTED, TWO_STAGES, Ontology
 from budwood.runtime.importers.rasa.stories import SOME_VALUE, Path, Story
 from budwood.runtime.importers.rasa.turns import Dialogue, Reader, Turn
 
@@ -58,7 +58,7 @@ def read_rule(story: Story, path: Path, reader: Reader, notes: Notes) -> Dialogu
         return None
     for name, wanted in (setting for step in story.condition for setting in step.slots):
         slot = domain.slots.get(name)
-        if slot is None or reader.ontology.slot(name) or name == "requested_slot":
+        if slot is None or reader.ontology.slot(name) or name == REQUESTED:
             continue
         holds = wanted == slot.initial or (wanted == SOME_VALUE and slot.initial is not None)
         fate = "this rule applies whatever it holds" if holds else "this rule is left out"
@@ -77,6 +77,7 @@ def rules_of(story: Story, dialogue: Dialogue, reader: Reader, notes: Notes) -> 
     for turn in (turn for turn in spoken if outcome(turn)):
         facts = [*(turn.heeded or [Fact("user", turn.intent)])]
         facts += [Fact("pending", turn.pending)] if turn.pending else []
+        facts += [turn.asked] if turn.asked else []
         facts += [system_fact(key) for key in turn.before[-1:] if "(" not in key]
         heard = {fact.slot for fact in turn.heeded}
         facts += [f for f in reader.slot_facts(turn.known) if f.op or f.slot not in heard]

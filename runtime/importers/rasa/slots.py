@@ -48,6 +48,16 @@ class Filling:
                 if each.value is not None and not _is_answer(each, name in self.required):
                     yield from ((i, name, each.value) for i in intents if each.admits(i))
 
+    def flags(self) -> Iterator[tuple[str, Value, bool]]:
+        """The value that Rasa gives a slot for a yes or a no, where that slot is a flag here."""
+        for name in self.required:
+            slot = self._domain.slots[name]
+            for each in (
+                slot.mapped("from_intent") if slot_type(slot, True, False) == "flag" else ()
+            ):
+                if each.value is not None and YES_AND_NO.intersection(each.intents):
+                    yield name, each.value, "affirm" in each.intents
+
     def note_losses(self, carried: dict[str, set[str]], notes: Notes) -> None:
         """`carried` has the slots that each intent is known to give."""
         for name, slot in self._domain.slots.items():
@@ -128,13 +138,17 @@ def note_type_losses(
             notes.at(mapping.place, f"no form asks for `{name}`, so `from_text` never fills it")
         elif _is_answer(mapping, asked) and kind != "flag":
             notes.at(mapping.place, f"`{name}` gets the user's words, and not this mapping's value")
-        elif _is_answer(mapping, asked) and not isinstance(mapping.value, bool):
+        elif _is_answer(mapping, asked) and not _is_plain_answer(mapping):
             notes.at(slot.place, f"`{name}` is a flag: yes gives it `true`, and no `false`")
 
 
 def _is_answer(mapping: Mapping, is_required: bool) -> bool:
     is_yes_or_no = is_required and YES_AND_NO.issuperset(mapping.intents)
     return mapping.kind == "from_intent" and (mapping.when_asked or is_yes_or_no)
+
+
+def _is_plain_answer(mapping: Mapping) -> bool:
+    return (mapping.intents, mapping.value) in ((("affirm",), True), (("deny",), False))
 
 
 def _is_given(slot: DomainSlot) -> bool:

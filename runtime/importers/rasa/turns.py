@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from budwood.compiler.program import STANDARD_INTENTS, Fact, Place, Slot, action_key
 from budwood.dsl.values import Value, fold
-from budwood.runtime.importers.rasa.ontology import DEACTIVATE, Ontology
+from budwood.runtime.importers.rasa.ontology import DEACTIVATE, REQUESTED, Ontology
 from budwood.runtime.importers.rasa.stories import SOME_VALUE, Path, Setting, Step
 from budwood.runtime.model.acts import Act
 
@@ -23,6 +23,7 @@ class Turn:
     heeded: list[Fact] = field(default_factory=list)  # the entities that Rasa's policies see
     known: dict[str, Value] = field(default_factory=dict)  # once the user has spoken
     pending: str | None = None  # the form that was active when the turn began
+    asked: Fact | None = None  # that form's question, if Rasa's policies see which it was
     before: tuple[str, ...] = ()  # the bot's last turn
     actions: list[str] = field(default_factory=list)  # with a form that starts, but not its end
     question: str | None = None  # the slot that a form then asks for
@@ -56,8 +57,9 @@ class Reader:
         declared = ontology.domain.slots.items()
         self.influential = {ontology.slot_names(n): slot for n, slot in declared if slot.influences}
         # Of other slots, Rasa's policies see only whether they are set.
+        flags = {name for name, slot in ontology.slots.items() if slot.type == "flag"}
         self._cases = {
-            name: {fold(str(value)) for value in slot.values or (True, False)}
+            name: {fold(str(v)) for v in (name not in flags and slot.values) or (True, False)}
             for name, slot in self.influential.items()
             if slot.type in ("categorical", "bool")
         }
@@ -90,6 +92,7 @@ class _Walk:
         self._reader, self._ontology = reader, reader.ontology
         self._last: str | None = None  # this turn's latest action
         self._form_ended = False
+        self._asked: Fact | None = None
         self._answers: dict[str, Value] = {}  # what the story says that the form collected
 
     def take(self, step: Step) -> bool:
@@ -146,7 +149,8 @@ class _Walk:
         ontology, asked = self._ontology, self.turns[-1].question
         if intent == "restart":
             self.known, self.active = {}, None
-        turn = Turn(step.place, intent, step.text)
+        turn = Turn(step.place, intent, step.text, asked=self._asked if self.active else None)
+        self._asked = None
         self._begin(turn, (act.act for act in ontology.acts(step.name, step.entities)))
         if asked and ontology.slots[asked].type == "flag" and intent in ("affirm", "negate"):
             self.known[asked] = turn.known[asked] = intent == "affirm"
@@ -187,7 +191,9 @@ class _Walk:
         ontology, turn = self._ontology, self.turns[-1]
         for name, value in settings:
             slot = ontology.slot(name)
-            if self._last in ontology.calls:
+            if name == REQUESTED and value and name in self._reader.influential and self.active:
+                self._ask(ontology.slot(str(value)))
+            elif self._last in ontology.calls:
                 self._note_result(self._last or "", name)
             elif slot is None or value is None or (value == SOME_VALUE and slot.name in self.known):
                 continue
@@ -198,6 +204,14 @@ class _Walk:
             else:
                 self.known[slot.name] = ontology.fit(slot, value)
 
+    def _ask(self, slot: Slot | None) -> None:
+        """The story says which question the form has come to."""
+        if slot and slot.name in self._ontology.forms[self.active or ""]:
+            self._asked = Fact("system", "request", slot.name)
+            if self._last == self.active and slot in (missing := self._missing()):
+                self._fill_in(missing[: missing.index(slot)])
+                self._last = self.active
+
     def _is_filling(self) -> bool:
         return self._form_ended or self._last == self.active
 
@@ -205,20 +219,23 @@ class _Walk:
         turn = self.turns[-1]
         turn.results.append((action, name))
         slot = self._ontology.domain.slots.get(name)
-        turn.is_steered |= bool(slot and slot.influences and name != "requested_slot")
+        turn.is_steered |= bool(slot and slot.influences and name != REQUESTED)
 
     def _missing(self) -> list[Slot]:
         slots = map(self._ontology.slots.__getitem__, self._ontology.forms[self.active or ""])
         return [slot for slot in slots if slot.name not in self.known and slot.default is None]
 
     def _finish_form(self) -> None:
-        turn, answered = self.turns[-1], self.known | self._answers
-        if missing := self._missing():
-            turn.question = missing[0].name
-            values = ((s.name, self._ontology.fit(s, self._answers.get(s.name))) for s in missing)
-            self._begin(Turn(turn.place), [Act("inform", *pair) for pair in values])
+        answered = self.known | self._answers
+        self._fill_in(self._missing())
         self.turns[-1].finished, self.turns[-1].answered = self.active, answered
         self._leave_form()
+
+    def _fill_in(self, slots: list[Slot]) -> None:
+        if slots:
+            self.turns[-1].question = slots[0].name
+            values = ((s.name, self._ontology.fit(s, self._answers.get(s.name))) for s in slots)
+            self._begin(Turn(self.turns[-1].place), [Act("inform", *pair) for pair in values])
 
     def _leave_form(self, unless: str | None = None) -> None:
         """A form that takes over keeps the slots that the two share."""
