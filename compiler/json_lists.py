@@ -6,6 +6,14 @@ from collections.abc import Iterator
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder()
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_UP_TO_LIST = rf'(?:[^\["]++|{_STRING})*+\['
+_FLAT_OBJECT = rf'\s*+\{{(?:[^{{}}"]++|{_STRING})*+\}}\s*+'
+
+
+def starts_with_more_objects(text: str, most: int) -> bool:
+    """Whether the first list plainly does. Quicker than parsing, but blind to nested objects."""
+    return re.match(rf"{_UP_TO_LIST}(?:{_FLAT_OBJECT},){{{most}}}+{_FLAT_OBJECT}", text) is not None
 
 
 class JsonLists:

@@ -10,13 +10,13 @@ from collections.abc import Collection, Iterable, Iterator, MutableSequence, Seq
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, filterfalse, islice, zip_longest
+from itertools import accumulate, islice, zip_longest
 from os import PathLike
 from pathlib import Path
 from types import NoneType
 from typing import TYPE_CHECKING, TextIO
 
-from budwood.compiler.json_lists import JsonLists
+from budwood.compiler.json_lists import JsonLists, starts_with_more_objects
 from budwood.dsl.errors import InputError
 from budwood.dsl.values import fold
 
@@ -24,12 +24,13 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 MAX_ROWS = 2_000_000
-MAX_COLUMNS = 2_000  # of JSON, where each row could bring new ones
+MAX_COLUMNS = 2_000
 MAX_JSON_BYTES = 2 * 2**30  # its text is held whole
 _BATCH = 128  # rows; few enough to stay in the processor's cache
 _MOST_SHARED = 200_000  # a column with more distinct texts has few repeats to share
 _SEPARATORS = ",\t;|"
 _TITLE_LINES = 50  # how far down the headings are looked for
+_TITLE_WIDTH = 100_000  # and how far along a line
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
 _SEPARATED = (".csv", ".tsv", ".txt")
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -140,6 +141,10 @@ def _too_many_rows(path: str | PathLike[str]) -> InputError:
     return InputError(path, f"has more than the limit of {MAX_ROWS:,} rows")
 
 
+def _too_many_columns(path: Path) -> InputError:
+    return InputError(path, f"has more than the limit of {MAX_COLUMNS:,} columns")
+
+
 def _has_too_many_lines(path: Path) -> bool:
     """If so, rows are counted before they are read, which refuses them several times sooner."""
     with path.open("rb") as file:
@@ -153,7 +158,8 @@ def _check_count(path: Path, rows: Iterable[object]) -> None:
 
 
 def _read_separated(path: Path, file: TextIO, expect: Collection[str]) -> Sheet:
-    separator, titles = _find_headings(path, list(islice(file, _TITLE_LINES)), expect)
+    top = [line[:_TITLE_WIDTH] for line in islice(file, _TITLE_LINES)]
+    separator, titles = _find_headings(path, top, expect)
 
     def start() -> "Reader":
         file.seek(0)
@@ -181,6 +187,8 @@ def _even_rows(
     line, padded = titles + 1, 0
     try:
         header = next(reader)
+        if any(islice(header, MAX_COLUMNS, None)):
+            raise _too_many_columns(path)
         named = _last_filled(header)
         yield header
         line = titles + reader.line_num + 1
@@ -256,7 +264,7 @@ def _json_errors(path: Path, lines: Sequence[int] = ()) -> Iterator[None]:
 
 def _read_json_lines(path: Path, file: TextIO) -> Sheet:
     if _has_too_many_lines(path):
-        _check_count(path, filterfalse(str.isspace, file))
+        _check_count(path, (text for text in file if not text.isspace()))
         file.seek(0)
     lines = array("L")
 
@@ -274,6 +282,8 @@ def _read_json(path: Path, file: TextIO, table: str | None) -> Sheet:
     if path.stat().st_size > MAX_JSON_BYTES:
         raise InputError(path, "is over the limit of 2 GB for a .json file; write it as .jsonl")
     text = file.read()
+    if text.count("{") > MAX_ROWS and starts_with_more_objects(text, MAX_ROWS):
+        raise _too_many_rows(path)
     with _json_errors(path):
         chosen = None
         if not re.match(r"\s*\[", text):
@@ -300,7 +310,7 @@ def _from_objects(path: Path, objects: Iterable[object], lines: Sequence[int] | 
                 raise blank.fault(at, "expected a {...} object, with a key for each column")
             headings.update(row)
             if len(headings) > MAX_COLUMNS:
-                raise InputError(path, f"has more than the limit of {MAX_COLUMNS:,} columns")
+                raise _too_many_columns(path)
             yield list(map(row.get, headings))
 
     columns = by_column(path, rows())

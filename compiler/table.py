@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import starmap
+from operator import is_
 from types import NoneType
-from typing import Any
+from typing import Any, cast
 
 from budwood.compiler.program import Entities, Slot
 from budwood.compiler.sheets import Sheet, by_column, plain_heading
@@ -102,7 +103,8 @@ def read_column(sheet: Sheet, heading: str, slot_type: SlotType) -> list[Cell]:
         distinct = dict.fromkeys(cells)
     written = {cell: write(cell) for cell in distinct}
     if slot_type not in _EXAMPLES:
-        return list(map(written.__getitem__, cells))
+        is_clean = all(map(is_, written, written.values()))
+        return cast(list[Cell], list(cells if is_clean else map(written.__getitem__, cells)))
     texts = dict.fromkeys(text for each in written.values() for text in _items(each))
     values = _read_alike(texts, slot_type, sheet.separator, fault)
     stored: dict[object, Cell] = {}

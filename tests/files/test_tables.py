@@ -163,6 +163,7 @@ def test_a_point_among_semicolons_may_group_thousands(column):
         ("t.db", CSV, "cannot be read as a SQLite database"),
         ("t.xlsx", "PK", "is a workbook"),
         ("t.csv.gz", "", "is compressed"),
+        ("t.csv", "name," + "x," * 3000, "limit of 2,000 columns"),
         ("t.xml", "<a/>", "a table is a .csv"),
         ("t.csv", CSV.encode("utf-16"), "not UTF-8"),
         ("t.jsonl", json.dumps(ROWS[0], ensure_ascii=False).encode("cp1252"), "not UTF-8"),
@@ -189,10 +190,11 @@ def test_too_many_rows_are_refused_in_every_format(read, tmp_path, monkeypatch):
         " WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT x FROM n",
     )
     # What follows the limit is never read, or its fault would be reported.
-    rows = json.dumps(ROWS * 200)[:-1] + ", ?]"
+    rows = json.dumps([{"nested": {}}] * 200)[:-1] + ", ?]"
     for content, name in [
         (CSV, "t.csv"),
         (CSV.replace("\n", "\r"), "t.csv"),
+        (json.dumps(ROWS), "t.json"),
         (rows, "t.json"),
         (f'{{"places": {rows}}}', "t.json"),
         ("{}\n{}\n?\n", "t.jsonl"),
@@ -206,6 +208,7 @@ def test_rows_are_limited_and_lines_are_not(read, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_ROWS", 2)
     assert read("\ufeffPlaces\n" + CSV + ",,\n\n") == CLEAN
     assert read("\ufeff" + "\n\n\n".join(map(json.dumps, ROWS)), "t.jsonl") == CLEAN
+    assert read(json.dumps([row | {"note": "[{},{},{}]"} for row in ROWS]), "t.json") == CLEAN
 
 
 def test_a_column_may_first_appear_far_down(read):
