@@ -26,7 +26,7 @@ def command(bot: Path, strict: bool, as_json: bool) -> None:
         from budwood.compiler.build import check_file
         from budwood.dsl.diagnostics import render
 
-        diagnostics = check_file(bot)
+        diagnostics = check_file(bot, read_utterances=_read_utterances)
     finally:
         gc.enable()
     errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
@@ -42,3 +42,10 @@ def command(bot: Path, strict: bool, as_json: bool) -> None:
         say(f"{bot}: {' and '.join(found) or 'no problems'}")
     if errors or (strict and diagnostics):
         raise SystemExit(1)
+
+
+def _read_utterances(path: Path) -> object:
+    # Most bots have none, and need not wait for the runtime to be imported.
+    from budwood.runtime.model.utterances import read_utterances
+
+    return read_utterances(path)

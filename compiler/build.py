@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -37,6 +37,7 @@ from budwood.compiler.specificity import rank_rules
 from budwood.compiler.table import Table
 from budwood.dsl import syntax
 from budwood.dsl.diagnostics import CompileError, Diagnostic, Related
+from budwood.dsl.errors import InputError
 from budwood.dsl.parser import Tree
 
 __all__ = ["Analysis", "CompileError", "analyse", "check_file", "compile_file"]
@@ -67,18 +68,30 @@ def compile_file(path: str | PathLike[str]) -> Bot:
     return analysis.bot
 
 
-def check_file(path: str | PathLike[str]) -> list[Diagnostic]:
-    """Every error and warning, in the order of the files and their lines."""
-    return analyse(Path(path)).diagnostics
+def check_file(
+    path: str | PathLike[str], *, read_utterances: Callable[[Path], object] | None = None
+) -> list[Diagnostic]:
+    """Every error and warning, in the order of the files and their lines.
+
+    The format of utterances is the runtime's, so they are checked only if its reader is given.
+    """
+    return analyse(Path(path), read_utterances=read_utterances).diagnostics
 
 
-def analyse(path: Path, load: Loader = load_tree, tables: Tables = _FROM_DISK) -> Analysis:
+def analyse(
+    path: Path,
+    load: Loader = load_tree,
+    tables: Tables = _FROM_DISK,
+    read_utterances: Callable[[Path], object] | None = None,
+) -> Analysis:
     analysis, report = Analysis(), Report()
     with suppress(Abandoned):
         files = Files(path, load, report)
         analysis.trees = [file.tree for file in files.in_order]
         if files.in_order and files.complete:
             analysis.bot = _assemble(files, tables, analysis, report)
+            if read_utterances:
+                _check_utterances(files, read_utterances, report)
     found = _without_echoes(report.diagnostics, analysis.trees)
     order = {tree.source: position for position, tree in enumerate(analysis.trees)}
     analysis.diagnostics = sorted(found, key=lambda d: (order.get(d.span.source, 0), d.span[1:]))
@@ -134,6 +147,15 @@ def _assemble(files: Files, tables: Tables, analysis: Analysis, report: Report) 
     paths = [tree.source.path for tree in analysis.trees] + ([bound.path] if bound else [])
     sources = dict.fromkeys([*(path.resolve() for path in paths), *utterances])
     return Bot(program, analysis.table, tuple(dict.fromkeys(utterances)), tuple(sources))
+
+
+def _check_utterances(files: Files, read: Callable[[Path], object], report: Report) -> None:
+    for statement in files.each(syntax.Utterances):
+        with report.catching():
+            try:
+                read(beside(statement.path))
+            except InputError as error:
+                report.add("unreadable-file", statement.path.span, str(error))
 
 
 def _domain(files: Files, report: Report) -> tuple[str, Language]:

@@ -106,7 +106,8 @@ def _feed(state: InteractiveParser, tokens: list[Token], rest: Iterable[Token] =
                 terminal = "WORD"
         elif token.kind == "symbol":
             depth += (token.text == "(") - (token.text == ")")
-            if depth > MAX_DEPTH + 1:  # the innermost pair may be that of an act
+            # The brackets after a name hold its arguments, and nest nothing.
+            if depth > MAX_DEPTH and token.text == "(" and tokens[position - 1].kind != "word":
                 raise Fault("limit", token.span, f"conditions may nest {MAX_DEPTH} deep at most")
         carrier = lark.Token(terminal, token.text)
         carrier.value = token

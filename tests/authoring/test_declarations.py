@@ -235,7 +235,7 @@ def test_a_form_can_have_steps_choices_and_conditional_replies(folder):
         ("".join(f"intent i{n}\n" for n in range(2001)), "2,000 intents"),
         ("intent " + ", ".join(f"i{n}" for n in range(2001)), "2,000 intents"),
         ("never hello\n" * 20_001, "20,000 rules"),
-        (f"never hello if {'(' * 70}turn > 1{')' * 70}", "64 deep"),
+        (f"never hello if {'(' * 65}turn > 1{')' * 65}", "64 deep"),
         ("never hello if " + " and ".join(["(turn > 1 or turn < 9)"] * 60), "64 alternatives"),
         (f'intent i: "{"(" * 2000}"', "16 deep"),
         ("?\n" * 5000, "200 errors"),
@@ -252,6 +252,18 @@ def test_the_words_of_a_statement_are_limited(folder, monkeypatch):
     monkeypatch.setattr("budwood.dsl.parser.MAX_WORDS", 20)
     assert folder.faults("never hello if " + "not " * 1_000_000) == [("limit", "not")]
     assert folder.faults("slot x one of " + ", ".join(map(str, range(50)))) == []
+
+
+def test_a_condition_may_nest_64_deep(folder):
+    assert folder.check(f"never a if {'(' * 64}user inform(area){')' * 64}") == []
+
+
+def test_check_reads_the_utterances_that_training_would(folder, budwood):
+    folder.write("said.jsonl", '{"text": "bye", "acts": [{"intent": "bye"}]}\n{"text": "hi",}')
+    result = budwood("check", folder.bot('utterances "said.jsonl"'))
+    assert result.exit_code == 1
+    assert "bot.dm:2:12: error" in result.output
+    assert "said.jsonl:2:" in result.output
 
 
 def test_many_statements_about_one_slot_are_within_the_limit(folder):
