@@ -1,10 +1,11 @@
 """Finding the entities that meet a user's constraints: in a table, or through the application."""
 
 import logging
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
-from itertools import islice
-from typing import TypeVar
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,7 +19,9 @@ Search = Callable[[dict[str, Value]], Iterable[Mapping[str, object]]]
 T = TypeVar("T")
 
 _LIVE_ROWS_KEPT = 5
+_MOST_SETS_KEPT, _MOST_BITS_KEPT = 512, 2**26
 _PIECE = 4096
+_PIECE_BITS = (1 << _PIECE) - 1
 _log = logging.getLogger(__name__)
 
 
@@ -39,67 +42,49 @@ def satisfies(cell: Cell, wanted: Value) -> bool:
 
 
 class _Column:
-    """One column's rows, grouped by value. A set of rows is an int with a bit for each."""
+    """One column, with a code for each value. A set of rows is an int with a bit for each.
+
+    Numbers have the first codes, in their order, so that a bound is a range of codes.
+    """
 
     def __init__(self, cells: list[Cell]) -> None:
-        distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-        self._codes = np.fromiter(map(distinct.__getitem__, cells), np.int32, len(cells))
-        self._size = len(distinct)
-        self._spellings: dict[Value, Value] = {}
-        self._holders: dict[Value, list[int]] = {}
-        for cell, code in distinct.items():
-            for value in cell if isinstance(cell, tuple) else () if cell is None else (cell,):
-                plain = comparable(value)
-                self._spellings.setdefault(plain, value)
-                self._holders.setdefault(plain, []).append(code)
-        numbers = [
-            (value, code)
-            for value, codes in self._holders.items()
-            if not isinstance(value, str)
-            for code in codes
-        ]
-        self._numbers = np.array(numbers, np.float64).reshape(-1, 2)
+        self._length = len(cells)
+        items: list[Any] = cells
+        self._owners = None  # the row of each item, where that is not its position
+        if tuple in set(map(type, cells)):
+            lists = [cell if isinstance(cell, tuple) else (cell,) for cell in cells]
+            items = list(chain.from_iterable(lists))
+            self._owners = np.arange(len(cells), dtype=np.int32).repeat(list(map(len, lists)))
+        written = dict.fromkeys(items, 0)
+        self._numbers = sorted(each for each in written if isinstance(each, int | float))
+        self._values = [*self._numbers, *(each for each in written if isinstance(each, str))]
+        self._codes: dict[Value, int] = {}
+        for code, value in enumerate(self._values):
+            written[value] = self._codes.setdefault(comparable(value), code)
+        written[None] = len(self._values)
+        kind = np.min_scalar_type(len(self._values))
+        self._items = np.fromiter(map(written.__getitem__, items), kind, len(items))
 
     def spelling(self, value: Value) -> Value | None:
-        return self._spellings.get(comparable(value))
+        code = self._codes.get(comparable(value))
+        return None if code is None else self._values[code]
 
     def rows(self, wanted: Value) -> int:
-        if len(self._numbers) and (bound := interval(wanted)):
-            values, codes = self._numbers.T
-            holders = codes[(bound[0] <= values) & (values <= bound[1])].astype(np.intp).tolist()
+        if self._numbers and (bound := interval(wanted)):
+            low, high = bisect_left(self._numbers, bound[0]), bisect_right(self._numbers, bound[1])
+            hits = (self._items >= low) & (self._items < high)
+        elif (code := self._codes.get(comparable(wanted))) is not None:
+            hits = self._items == code
         else:
-            holders = self._holders.get(comparable(wanted), [])
-        if len(holders) == 1:
-            rows = self._codes == holders[0]
-        else:
-            chosen = np.zeros(self._size, np.bool_)
-            chosen[holders] = True
-            rows = chosen.take(self._codes)
-        return int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
+            return 0
+        if self._owners is not None:
+            holders, hits = self._owners[hits], np.zeros(self._length, np.bool_)
+            hits[holders] = True
+        return int.from_bytes(np.packbits(hits, bitorder="little").tobytes(), "little")
 
 
-class _Keys:
-    """The key column, in which a value has one row."""
-
-    def __init__(self, cells: list[Cell]) -> None:
-        self._cells = cells
-        self._positions = dict(zip(cells, range(len(cells)), strict=True))
-
-    @cached_property
-    def _plain(self) -> dict[Value, int]:
-        """Only users and logs misspell a key, so this is made when one first does."""
-        return {comparable(k): at for k, at in self._positions.items() if isinstance(k, Value)}
-
-    def position(self, key: Value) -> int | None:
-        at = self._positions.get(key)
-        return self._plain.get(comparable(key)) if at is None else at
-
-    def spelling(self, value: Value) -> Value | None:
-        key = None if (at := self.position(value)) is None else self._cells[at]
-        return key if isinstance(key, Value) else None
-
-    def rows(self, wanted: Value) -> int:
-        return 0 if (at := self.position(wanted)) is None else 1 << at
+def _positions(keys: list[Cell]) -> dict[Cell, int]:
+    return dict(zip(keys, range(len(keys)), strict=True))
 
 
 class Index:
@@ -107,13 +92,12 @@ class Index:
 
     def __init__(self, table: Table, entities: Entities, searched: Collection[str]) -> None:
         self._table = table
-        self._key = key = entities.key
+        self._key = entities.key
         self._everything = (1 << len(table)) - 1
-        self._keys = _shared(table, key, _Keys)
-        self._columns: dict[str, _Column | _Keys] = {
-            name: self._keys if name == key else _shared(table, name, _Column) for name in searched
-        }
-        self._rows = lru_cache(maxsize=512)(lambda field, value: self._columns[field].rows(value))
+        self._positions = _shared(table, self._key, _positions)
+        self._columns = {name: _shared(table, name, _Column) for name in searched}
+        kept = min(_MOST_SETS_KEPT, _MOST_BITS_KEPT // (len(table) + 1))
+        self._rows = lru_cache(kept)(lambda field, value: self._columns[field].rows(value))
         self._find = lru_cache(maxsize=8192)(self._find_afresh)
 
     def search(self, state: State, query: Query) -> Found:
@@ -126,8 +110,14 @@ class Index:
         return column.spelling(value) if column else None
 
     def entity(self, key: Value) -> Row | None:
-        at = self._keys.position(key)
+        at = self._position(key)
         return None if at is None else self._table.row(at)
+
+    def _position(self, key: Value) -> int | None:
+        """If users do not search by the key, its column is made when a log first misspells one."""
+        if key in self._positions:
+            return self._positions[key]
+        return self._positions.get(_shared(self._table, self._key, _Column).spelling(key))
 
     def _find_afresh(
         self,
@@ -140,10 +130,10 @@ class Index:
         for field, wanted in constraints:
             matches &= self._rows(field, wanted)
         for field, unwanted in excluded:
-            matches &= ~self._rows(field, unwanted)
+            matches ^= matches & self._rows(field, unwanted)
         keys = self._table.columns[self._key]
-        current = self._keys.position(offered) if isinstance(offered, Value) else None
-        kept = [current] if current is not None and matches >> current & 1 else []
+        current = self._position(offered) if isinstance(offered, Value) else None
+        kept = [current] if current is not None and matches & (1 << current) else []
         others = (at for at in _members(matches) if at != current and keys[at] not in rejected)
         rows = [self._table.row(at) for at in (*kept, *islice(others, 1))]
         return Found(Query(dict(constraints), list(excluded)), matches.bit_count(), rows)
@@ -195,9 +185,10 @@ def _members(rows: int) -> Iterator[int]:
     """In order. Taking a bit from a long int copies it, so bits are taken from short pieces."""
     start = 0
     while rows:
-        skipped = (rows & -rows).bit_length() - 1
-        rows, start = rows >> skipped, start + skipped
-        piece = rows & ((1 << _PIECE) - 1)
+        if not rows & _PIECE_BITS:
+            skipped = (rows ^ (rows - 1)).bit_length() - 1
+            rows, start = rows >> skipped, start + skipped
+        piece = rows & _PIECE_BITS
         while piece:
             yield start + (piece & -piece).bit_length() - 1
             piece &= piece - 1
