@@ -187,6 +187,8 @@ class Engine:
         if agenda:
             take(list(agenda))
         response.later = ()
+        if turn.asked:
+            response.answer_after_offer()
         if endings:
             self._before_ending(response, by_rule=not self._ending.isdisjoint(ruled), caller=caller)
             tasks.take(response, endings, caller)

@@ -1,5 +1,6 @@
 """Putting actions into words. Values are joined into a reply, and never read as a template."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import reduce
@@ -80,6 +81,13 @@ class Voice:
         if question.name == "confirm" or slot is None or slot.type == "flag":
             return [self.show(True), self.show(False)]
         return [self.show(choice) for choice in slot.choices]
+
+    def tells(self, sentences: Sequence[str], cell: Cell) -> bool:
+        """Whether the sentences hold this text, as whole words."""
+        if not isinstance(cell, str):
+            return False
+        whole = re.compile(rf"(?<!\w){re.escape(cell)}(?!\w)", re.ASCII)
+        return any(map(whole.search, sentences))
 
     def show(self, cell: Cell, field: str = "") -> str:
         if isinstance(cell, tuple):

@@ -86,6 +86,18 @@ class Response:
             self.remark("invalid", slot=slot)
         self.perform(key)
 
+    def answer_after_offer(self) -> None:
+        """To "a thai place, and its number", the offer also says what was asked about it."""
+        state, turn, voice = self.state, self.turn, self.voice
+        if not (voice and state.offered and "offer" in self._done) or self.question:
+            return
+        for slot, doubted in turn.asked.items():
+            key, cell = action_key("inform", slot), state.offered.get(slot)
+            is_due = key in self.program.actions and key not in {*self._done, *turn.forbidden}
+            is_told = doubted is None and voice.tells(self.sentences, cell)
+            if is_due and slot in state.offered and not is_told:
+                self.sentences.append(voice.say(Action("inform", slot, cell), state, turn, {}))
+
     def _can_say(self, spec: ActionSpec) -> bool:
         """Guards judged the state before this turn's offer or call; these may have changed it."""
         if spec.key in self.turn.possible or spec.is_task or spec.slot is not None:

@@ -119,3 +119,24 @@ def test_a_name_outside_the_table_does_not_block_later_wishes(tmp_path, name):
     chat = agent_of(tmp_path, BOT, entities=search).start()
     chat.hear(f'inform(name="{name}")')
     assert "Yo" in chat.hear('inform(food="thai")').text
+
+
+@pytest.mark.parametrize(
+    ("more", "acts", "text"),
+    [
+        ("", "request(phone)", " The phone number of Roma is 0444."),
+        ("", 'confirm(area="north")', " No, the area is centre."),
+        ("", "request(food)", ""),
+        ("\nnever inform(phone) if not confirmed(food)", "request(phone)", ""),
+    ],
+)
+def test_an_offer_answers_what_was_asked_in_the_same_turn(tmp_path, more, acts, text):
+    chat = agent_of(tmp_path, BOT + more).start()
+    chat.hear('inform(food="thai")')
+    reply = chat.hear(f'inform(food="italian"), {acts}')
+    assert (actions(reply), reply.text) == (["offer"], f"How about Roma (food: italian)?{text}")
+
+
+def test_a_numeric_key_can_be_searched_with_a_bound():
+    index = Index(Table({"room": [30, 10, 20]}), Entities("rooms", "room", "room", {}), ["room"])
+    assert index.search(State(), Query({"room": "<25"})).count == 2

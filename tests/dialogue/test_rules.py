@@ -12,8 +12,8 @@ def test_the_narrower_rule_wins_and_is_named(tmp_path, order):
     reply = chat.hear('confirm(area="south")')
     line = (GUIDE + WARN).count("\n") + 1 + (order == 1)
     assert (actions(reply), reply.explanation) == (["warn"], f"bot.dm:{line}: {rules[1]}")
-    assert chat.hear('confirm(area="north")').text == "Yes, the area of Lotus is north."
-    assert chat.hear('confirm(food="italian")').text == "No, the food of Lotus is thai."
+    assert chat.hear('confirm(area="north")').text == "Yes, the area is north."
+    assert chat.hear('confirm(food="italian")').text == "No, the food is thai."
 
 
 def test_the_network_explains_itself_with_scores(tmp_path):
