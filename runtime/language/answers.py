@@ -34,11 +34,16 @@ def bare_answer(tokens: Tokens, words: Words, *, is_open: bool) -> tuple[int, in
 
 
 def is_hedged(tokens: Tokens, words: Words) -> bool:
-    """Whether a "yes" in these words may be less than whole: "yes, but not there"."""
+    """Whether a "yes" in these words is less than whole: "yes, but not there", "right now?"."""
+    language = words.language
     line = f" {' '.join(tokens.words)} "
-    for idiom in words.language.idioms:
+    for idiom in language.idioms:
         line = line.replace(f" {idiom} ", " ")
-    return not {*words.language.hedges, *words.language.negative}.isdisjoint(line.split())
+    left = line.split()
+    is_question = tokens.text.rstrip().endswith(("?", "？")) and not tokens.pauses()
+    if left and (left[0] in language.questions or (is_question and left[0] not in words.decisive)):
+        return True
+    return not {*language.hedges, *language.negative}.isdisjoint(left)
 
 
 def _edge(words: list[str], phrases: list[str], *, at_end: bool) -> int:

@@ -36,13 +36,23 @@ from budwood.runtime.language.lexicon import NAMED_KINDS, Index, Lexicon, choose
 from budwood.runtime.language.pack import load_pack
 from budwood.runtime.language.phrasing import VALUE_INTENTS, phrase_words
 from budwood.runtime.language.quantities import Quantities
-from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, ROLES, Label, Models, Stored
+from budwood.runtime.language.stored import (
+    NAMED_SLOT,
+    NOTHING,
+    ONLY_MENTIONS,
+    ROLES,
+    Label,
+    Models,
+    Stored,
+)
 from budwood.runtime.language.tokens import tokenise
 from budwood.runtime.language.words import Words
 from budwood.runtime.model.utterances import Utterance
 
 _ANY_DAY = date(2030, 1, 1)  # fitting must not depend on the clock
 _MOST_VALUE_LABELS = 300
+_MOST_TAGGED_SLOTS = 64
+_MOST_PLAIN_SENTENCES = 12_000
 _HALF_RICH = 100  # sentences of its own
 _RICH_ENOUGH = 0.9  # below this, most values that users give are new, and come with no hint
 _DISCOUNTS = {NOTHING: 0.7, ONLY_MENTIONS: 0.4}  # off their margins, in the richest of bots
@@ -64,6 +74,7 @@ class Course:
                 values[slot].append(value)
         author = Author(program, bot.table, named_values(program), values, Random(seed))
         written = [*author.examples(), *author.variations(labelled)]
+        self._interchangeable = {self._numbers[name] for name in author.interchangeable()}
         pack = load_pack(program.language)
         phrases = [each for section in pack.phrases.values() for each in section.values()]
         replies = [text for a in program.actions.values() for r in a.replies for text in r[::2]]
@@ -269,28 +280,54 @@ class Course:
         return fit_mentions(rows, roles, slots, np.array(emphasis), self._seed)
 
     def _fit_tagger(self) -> Tagger:
-        guessed = (m for note in self._notes for m in note.roles if m.source == "guessed")
-        slots = sorted({mention.senses[0][0] for mention in guessed})
-        first_tag = {slot: 1 + 2 * at for at, slot in enumerate(slots)}
+        tagged_as = self._tagged_slots()
+        slots = sorted(set(tagged_as.values()))
+        first_tag = {key: 1 + 2 * slots.index(tag) for key, tag in tagged_as.items()}
         sentences, tags = [], []
-        for at, (note, hints) in enumerate(zip(self._notes, self._hints, strict=True)):
-            # Most of the pack's examples have nothing for the tagger to find, and a third will do.
-            is_plain = all(mention.source != "guessed" for mention in note.roles)
-            if not slots or (is_plain and self._examples[at].lesson is None and at % 2):
-                continue
+        for at in self._tagging_examples() if slots else ():
+            note, hints = self._notes[at], self._hints[at]
             topic = next((label.intent for label in note.labels if label.is_custom), "")
-            sentences.append(token_features(note.tokens, note.listed, hints, topic, self._words))
-            tags.append([0] * len(note.tokens.words))
+            row, is_own = [0] * len(note.tokens.words), self._examples[at].lesson is not None
             for (start, end, kind, _, _), (_, slot) in note.roles.items():
-                if kind == "text" and slot in first_tag:
-                    tags[-1][start:end] = [
-                        first_tag[slot],
-                        *[first_tag[slot] + 1] * (end - start - 1),
-                    ]
-            if hints and self._richness < _RICH_ENOUGH:
-                sentences.append(token_features(note.tokens, note.listed, (), topic, self._words))
-                tags.append(tags[-1])
+                if kind == "text" and (tag := first_tag.get((slot, is_own))):
+                    row[start:end] = [tag, *[tag + 1] * (end - start - 1)]
+            for shown in (hints, ()) if hints and self._richness < _RICH_ENOUGH else (hints,):
+                sentences.append(
+                    token_features(note.tokens, note.listed, shown, topic, self._words)
+                )
+                tags.append(row)
         return slots, fit_tagger(sentences, tags, 1 + 2 * len(slots), self._seed)
+
+    def _tagged_slots(self) -> dict[tuple[int, bool], int]:
+        """What a slot's values are tagged as, in the bot's own examples (True) and the pack's.
+
+        The pack's share one tag if their wording would only teach a slot by chance, or if there
+        are too many slots: a CRF's cost goes with the square of its tags.
+        """
+        guessed = {
+            (mention.senses[0][0], example.lesson is not None)
+            for example, note in zip(self._examples, self._notes, strict=True)
+            for mention in note.roles
+            if mention.source == "guessed"
+        }
+        slots = {slot for slot, _ in guessed}
+        shared = slots if len(slots) > _MOST_TAGGED_SLOTS else self._interchangeable
+        return {
+            (slot, is_own): NAMED_SLOT if slot in shared and not is_own else slot
+            for slot in slots
+            for is_own in (True, False)
+            if slot not in shared or (slot, is_own) in guessed
+        }
+
+    def _tagging_examples(self) -> list[int]:
+        """Most examples have nothing for the tagger to find, and a share of those will do."""
+        valued, plain = [], []
+        for at, (example, note) in enumerate(zip(self._examples, self._notes, strict=True)):
+            if any(mention.source == "guessed" for mention in note.roles):
+                valued.append(at)
+            elif example.lesson is not None or at % 2 == 0:
+                plain.append(at)
+        return sorted(valued + plain[:: 1 + len(plain) // _MOST_PLAIN_SENTENCES])
 
 
 def _one_hot(sets: Sequence[Iterable[Any]], columns: Iterable[Any]) -> NDArray[np.bool_]:

@@ -23,6 +23,9 @@ from budwood.runtime.language.linear import UNKNOWN_WEIGHT, Weights
 # counts for more, so that it is heard even before a long sentence.
 _SIZES = {"~": 0.45, "+": 0.7, "!": 2.0}
 _EMBEDDING_SIZE = 1.0
+# Past so many examples times labels, a rare label is fitted to a part of the examples.
+_MOST_PAIRS = 3_000_000
+_FIRST_NEGATIVES, _HARD_NEGATIVES = 1_000, 1_500
 NEVER = -100  # a weight that rules a tag out
 
 
@@ -40,16 +43,19 @@ def fit_sentences(
     seed: int,
 ) -> Fitted:
     """An SVM for each column of `targets`, over TF-IDF vectors of unit length."""
-    features, counts = _count(rows)
+    # A weight for each feature and label is the bulk of a model, and most features occur once.
+    features, counts = _count(rows, least=2 if targets.size > _MOST_PAIRS else 1)
+    unknown = np.array(list(map(len, rows))) - np.asarray(counts.sum(axis=1)).ravel()
     present = np.asarray((counts > 0).sum(axis=0)).ravel()
     kinds = np.array([_SIZES.get(feature[0], 1.0) for feature in features])
     sizes = kinds * np.sqrt(1 + np.log((1 + len(rows)) / (1 + present)))
-    vectors = sparse.diags((counts @ sizes**2) ** -0.5) @ counts @ sparse.diags(sizes)
+    lengths = counts @ sizes**2 + unknown * UNKNOWN_WEIGHT
+    vectors = sparse.diags(lengths**-0.5) @ counts @ sparse.diags(sizes)
     if embeddings is not None:
         vectors = sparse.hstack([vectors, embeddings * _EMBEDDING_SIZE], format="csr")
     slopes, biases = _svms(vectors, targets, emphasis, 1.5, seed)
     weights = np.zeros((len(features) + 2, targets.shape[1] + 1), np.float32)
-    weights[:-2, :-1] = slopes[: len(features)] * sizes[:, None]
+    np.multiply(slopes[: len(features)], sizes[:, None], out=weights[:-2, :-1])
     weights[:-2, -1] = sizes**2
     weights[-2, -1] = UNKNOWN_WEIGHT
     weights[-1, :-1] = biases
@@ -133,10 +139,26 @@ def _svms(
     """Slopes, (features, targets), and biases. A target that never varies has only a bias."""
     slopes = np.zeros((vectors.shape[1], targets.shape[1]), np.float32)
     biases = np.where(targets.any(axis=0), 1, -2).astype(np.float32)
-    for at, target in enumerate(targets.T):
-        if target.any() and not target.all():
-            svm = LinearSVC(C=cost, dual=True, tol=0.02, max_iter=100, random_state=seed % 2**32)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    svm = LinearSVC(C=cost, dual=True, tol=0.02, max_iter=100, random_state=seed % 2**32)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        for at, target in enumerate(targets.T):
+            if target.all() or not target.any():
+                continue
+            if targets.size > _MOST_PAIRS and target.sum() < _FIRST_NEGATIVES:
+                _fit_rare(svm, vectors, target, emphasis)
+            else:
                 svm.fit(vectors, target, sample_weight=emphasis)
             slopes[:, at], biases[at] = svm.coef_[0], svm.intercept_[0]
     return slopes, biases
+
+
+def _fit_rare(
+    svm: LinearSVC, vectors: Any, target: NDArray[np.bool_], emphasis: NDArray[np.float64]
+) -> None:
+    """Only examples near its boundary shape an SVM, so a first fit to a few finds those."""
+    chosen = target.copy()
+    chosen[:: 1 + len(target) // _FIRST_NEGATIVES] = True
+    svm.fit(vectors[chosen], target[chosen], sample_weight=emphasis[chosen])
+    margins = np.where(chosen, -np.inf, vectors @ svm.coef_[0])
+    chosen[margins.argpartition(-_HARD_NEGATIVES)[-_HARD_NEGATIVES:]] = True
+    svm.fit(vectors[chosen], target[chosen], sample_weight=emphasis[chosen])

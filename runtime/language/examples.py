@@ -62,6 +62,8 @@ class Author:
             self._values[slot.name] = values or list(labelled.get(slot.name, ()))
             if not values:
                 self._open.add(slot.name)
+        is_mail = load_language(program.language).is_mail
+        self._mail = {slot.name for slot in self._given if any(map(is_mail, slot.called))}
         self._label = label = program.entities and program.entities.label
         self._named = [slot for slot in self._given if slot.name == label]
         self._textual = [s for s in self._given if s.type == "text" and s.name != label]
@@ -94,6 +96,15 @@ class Author:
             # One word of "see you later" or "all set" must not end a conversation.
             strays = [word for word in rng.sample(self._formulas, 2) if word not in self._decisive]
             yield Example(self._among_others([*strays, *rng.sample(self._common, 2)]), [])
+
+    def interchangeable(self) -> set[str]:
+        """The slots whose values the pack's examples tell apart only by naming the slot."""
+        alike = {
+            slot.name
+            for slot in self._textual
+            if slot.name in self._open and not self._phraser.notion(slot.name, "item")
+        }
+        return alike if len(alike) > 1 else set()
 
     def variations(self, labelled: Sequence[Example]) -> Iterator[Example]:
         """Real sentences with a value swapped for one that no list holds, to teach its setting."""
@@ -337,10 +348,10 @@ class Author:
                 words = [str(rng.choice(other)), words[0]]
             elif roll < 0.2:
                 words = [rng.choice(self._common)]
+        elif slot.name in self._mail or (0.15 <= roll < 0.2 and not self._mail):
+            words = [f"{self._phraser.noise(rng)}@example.com"]
         elif roll < 0.15:
             words = [rng.choice(["", "AB", "x-"]) + str(rng.randint(100, 10**7))]
-        elif roll < 0.2:
-            words = [f"{self._phraser.noise(rng)}@example.com"]
         elif roll < 0.4:
             words[-1] = rng.choice(self._common)
         text = space.join(words)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain, repeat
 from typing import Literal, NamedTuple
 
 from budwood.compiler.table import Table
 from budwood.dsl.values import Value
 from budwood.runtime.language.quantities import Quantity, QuantityType
 from budwood.runtime.language.stored import StoredSlot, Term
-from budwood.runtime.language.tokens import Tokens, words_of
+from budwood.runtime.language.tokens import Tokens, phrase_of, words_of
 from budwood.runtime.language.words import Words
 
 # A slot, and its value. With no value, the words name the slot itself.
@@ -32,6 +33,10 @@ class Mention(NamedTuple):
     source: Source
     senses: tuple[Sense, ...]
 
+    def is_address(self, tokens: Tokens) -> bool:
+        """Whether it is an e-mail address that the bot has a slot for, and so no other's value."""
+        return self.source == "listed" and tokens.is_address(self.start)
+
 
 class Index:
     """Phrases and their senses. Spaces do not count, so "post code" is "postcode"."""
@@ -44,6 +49,17 @@ class Index:
         if key and not self.has(key, sense):
             self.senses[key] = (*self.senses.get(key, ()), sense)
             self._reach[key[:3]] = max(len(key), self._reach.get(key[:3], 0))
+
+    def add_values(self, slot: int, keys: Sequence[str], values: Sequence[Value]) -> None:
+        """`add` for each key and value, fast enough for millions."""
+        senses = zip(zip(repeat(slot), reversed(values)))
+        fresh: dict[str, tuple[Sense, ...]] = dict(zip(reversed(keys), senses, strict=True))
+        fresh.pop("", None)
+        for key in fresh.keys() & self.senses.keys():
+            self.add(key, *fresh.pop(key))
+        self.senses |= fresh
+        for opening, size in {(key[:3], len(key)) for key in fresh}:
+            self._reach[opening] = max(size, self._reach.get(opening, 0))
 
     def has(self, key: str, sense: Sense) -> bool:
         """Whether the key already names that slot, or already is one of its values."""
@@ -82,7 +98,7 @@ class Lexicon:
         self._index = Index()
         self._spellings: set[str] = set()
         self._surnames: dict[str, str] = {}  # to the key of the one value that ends so, or to ""
-        self._correct = lru_cache(4096)(self._nearest)
+        self._correct = lru_cache(2048)(self._nearest)
         by_kind: defaultdict[str, list[int]] = defaultdict(list)
         self.listed: set[int] = set()  # the slots for which it has values
         for kind, slot, text, _ in terms:
@@ -91,6 +107,8 @@ class Lexicon:
                 if kind in ("called", "value"):
                     self._add(text, (slot, text if kind == "value" else None))
         self.given, self.requestable = by_kind["given"], by_kind["requestable"]
+        mail = {t.slot for t in terms if t.kind == "called" and words.language.is_mail(t.text)}
+        self._mail = [slot for slot in self.given if slot in mail and slots[slot].type == "text"]
         self._typed = {
             kind: [slot for slot in self.given if slots[slot].type == kind]
             for kind in ("number", "time", "date")
@@ -109,6 +127,10 @@ class Lexicon:
     ) -> list[Mention]:
         """Every match, overlapping or not."""
         found = self._find_named(tokens, asked) if self._index.senses else []
+        if self._mail and "@" in tokens.text:
+            for at in filter(tokens.is_address, range(len(tokens.words))):
+                senses = tuple((slot, tokens.written(at, at + 1)) for slot in self._mail)
+                found.append(Mention(at, at + 1, "text", "listed", senses))
         if self.has_quantities:
             # One of a type that no slot has is kept, so that "8 May" is not read as the number 8.
             found += [
@@ -138,31 +160,43 @@ class Lexicon:
             self._mention(at, at + 1, whole, "misspelt")
             for at, word in enumerate(words)
             if (whole := self._surnames.get(word)) and at not in covered and not mended[at]
+            if self._words.is_name(word)
         ]
 
     def has_word(self, word: str) -> bool:
         return word in self._spellings or self._correct(word) is not None
 
-    def _add_column(self, slot: int, values: Iterable[Value]) -> None:
-        for value in values:
-            text = str(value)
-            words = self._add(text, (slot, value))
-            # "Austen" will do for "Jane Austen".
-            if len(words) > 1 and text.istitle() and self._words.is_name(words[-1]):
-                self._surnames[words[-1]] = "" if words[-1] in self._surnames else "".join(words)
+    def _add_column(self, slot: int, values: list[Value]) -> None:
+        if self._earlier:
+            values = [v for v in values if self._is_new("".join(words_of(str(v))), (slot, v))]
+        phrases = list(map(phrase_of, map(str, values)))
+        keys = [phrase.replace(" ", "") for phrase in phrases]
+        self._index.add_values(slot, keys, values)
+        self._spellings.update(chain.from_iterable(map(str.split, phrases)))
+        articles = tuple(f"{article} " for article in self._words.language.articles)
+        # Only now the short forms, so that "The Gull" leaves "Gull" to a row of that name.
+        for phrase, key, value in zip(phrases, keys, values, strict=True):
+            if phrase.startswith(articles):
+                self._index.add(key[phrase.index(" ") :], (slot, value))
+            lead, _, last = phrase.rpartition(" ")
+            if lead and last.isalpha() and str(value).istitle():  # "Austen" for "Jane Austen"
+                self._surnames[last] = "" if last in self._surnames else key
 
-    def _add(self, text: str, sense: Sense) -> list[str]:
+    def _is_new(self, key: str, sense: Sense) -> bool:
+        """What an earlier layer has is not new, though a rule may have only now named it."""
+        return not any(each._index.has(key, sense) for each in self._earlier)
+
+    def _add(self, text: str, sense: Sense) -> None:
         words = words_of(text)
         key = "".join(words)
-        if self._earlier and any(each._index.has(key, sense) for each in self._earlier):
-            return []  # not new, though a rule may have only now named it
+        if not self._is_new(key, sense):
+            return
         self._index.add(key, sense)
         self._spellings.update(words)
         if len(words) > 1 and words[0] in self._words.language.articles:
             self._index.add("".join(words[1:]), sense)
         if sense[1] is not None:
             self.listed.add(sense[0])
-        return words
 
     def _add_synonyms(self) -> None:
         """A synonym belongs to the later of its own layer and its value's."""
@@ -219,15 +253,21 @@ class Lexicon:
         # Slips seldom fall on the first letter, and "inexpensive" is no slip for "expensive".
         allowed = 1 if len(word) < 10 else 2
         sizes = range(len(word) - allowed, len(word) + allowed + 1)
-        rivals = [rival for size in sizes for rival in self._shelves.get((word[0], size), ())]
-        if not rivals:
+        shelves = [shelf for size in sizes if (shelf := self._shelves.get((word[0], size)))]
+        if not shelves:
             return None
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        near = process.extract(word, rivals, scorer=OSA.distance, score_cutoff=allowed, limit=2)
-        is_clear = len(near) == 1 or (len(near) == 2 and near[0][1] < near[1][1])
-        return (near[0][0], "misspelt") if is_clear else None
+        near = sorted(
+            (distance, rival)
+            for shelf in shelves
+            for rival, distance, _ in process.extract(
+                word, shelf, scorer=OSA.distance, score_cutoff=allowed, limit=2
+            )
+        )
+        is_clear = len(near) == 1 or (len(near) > 1 and near[0][0] < near[1][0])
+        return (near[0][1], "misspelt") if is_clear else None
 
     @cached_property
     def _shelves(self) -> dict[tuple[str, int], list[str]]:
@@ -240,8 +280,10 @@ class Lexicon:
 def column_values(table: Table | None, name: str | None) -> list[Value]:
     """The distinct values of a column, if there is one, in the order of their rows."""
     cells = dict.fromkeys(table.columns.get(name, ())) if table and name else {}
-    values = (value for cell in cells for value in (cell if isinstance(cell, tuple) else [cell]))
-    return [value for value in dict.fromkeys(values) if value is not None]
+    if tuple in set(map(type, cells)):
+        lists = (cell if isinstance(cell, tuple) else [cell] for cell in cells)
+        cells = dict.fromkeys(chain.from_iterable(lists))
+    return [cell for cell in cells if cell is not None and not isinstance(cell, tuple)]
 
 
 def choose(matches: list[Mention]) -> list[Mention]:

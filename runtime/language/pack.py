@@ -116,6 +116,8 @@ def load_language(code: str) -> Language:
         meanings=meanings,
         hedges=words["hedges"].split(),
         idioms=[" ".join(words_of(idiom)) for idiom in words["idioms"]],
+        questions=words["questions"].split(),
+        mail=words["mail"],
     )
 
 

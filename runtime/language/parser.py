@@ -15,7 +15,7 @@ from budwood.dsl.values import DONTCARE
 from budwood.runtime.language.embeddings import Encoder
 from budwood.runtime.language.features import sentence_features
 from budwood.runtime.language.lexicon import Lexicon, Mention, choose
-from budwood.runtime.language.linear import Linear
+from budwood.runtime.language.linear import Numbering, SentenceModel
 from budwood.runtime.language.quantities import Quantities
 from budwood.runtime.language.reader import Reader
 from budwood.runtime.language.readings import Heard, Reading, Slots
@@ -38,7 +38,7 @@ class _Stage:
     reader: Reader
     lexicon: Lexicon
     slots: Slots
-    detector: Linear | None
+    detector: SentenceModel | None
 
 
 class Parser:
@@ -54,7 +54,9 @@ class Parser:
         self._names = [slot.name for slot in stored.slots]
         self._numbers = stored.numbers()
         self._fresh = stored.fresh
-        self._stages = _stages(stored, part.arrays, table)
+        self._numbering = Numbering()
+        label = self._numbers.get(program.entities.label) if program.entities else None
+        self._stages = _stages(stored, part.arrays, table, label, self._numbering)
         is_typed = any(stage.lexicon.has_quantities for stage in self._stages)
         self._quantities = Quantities(stored.language) if is_typed else None
         self._encoder = Encoder(part.arrays) if "encoder" in part.arrays else None
@@ -107,19 +109,22 @@ class Parser:
         """The readings of the newest layer from `oldest` on that has its say, if one does."""
         if not tokens.words:
             return self._stages[0], [] if oldest else [((), 1.0)]
-        today = now.date() if now else date.today()
-        quantities = self._quantities.find(tokens, today) if self._quantities else []
+        quantities = []
+        if self._quantities:
+            quantities = self._quantities.find(tokens, now.date() if now else date.today())
         number = None if asked is None else self._numbers.get(asked)
         matches = [stage.lexicon.find(tokens, quantities, number) for stage in self._stages]
         embedding = self._encoder.encode([tokens.text])[0] if self._encoder else None
         # Layers that share their models and find the same mentions need only one reading.
         last: tuple[object, list[Reading]] = None, []
-        mentions = None
+        mentions, words = None, self._stages[0].reader.words
         for depth in range(len(self._stages) - 1, oldest - 1, -1):
             stage = self._stages[depth]
             if mentions is None or matches[depth + 1]:
                 mentions = choose([match for found in matches[: depth + 1] for match in found])
-            is_like_new = _detects(stage, tokens, mentions)
+                sentence = self._numbering(sentence_features(tokens, mentions, words))
+            # The detector tells whether it is more like the layer's new examples than the older.
+            is_like_new = bool(stage.detector and stage.detector.margins(sentence)[0] > 0)
             if depth and not (
                 is_like_new or _may_hear_new(stage, matches[depth], mentions, number)
             ):
@@ -135,7 +140,10 @@ class Parser:
                 _requestable(stage, mentions),
             )
             if key != last[0]:
-                last = key, stage.reader.read(tokens, mentions, stage.slots, slot, embedding)
+                last = (
+                    key,
+                    stage.reader.read(tokens, mentions, sentence, stage.slots, slot, embedding),
+                )
             readings = _ranked(last[1], stage, slot)
             if not depth or _is_new(readings[0][0], stage, matches[depth], is_like_new):
                 return stage, readings
@@ -156,10 +164,14 @@ class Parser:
 
 
 def _stages(
-    stored: Stored, arrays: Mapping[str, NDArray[Any]], table: Table | None
+    stored: Stored,
+    arrays: Mapping[str, NDArray[Any]],
+    table: Table | None,
+    label: int | None,
+    numbering: Numbering,
 ) -> list[_Stage]:
     readers = [
-        Reader(stored.language, models, arrays_of(arrays, at))
+        Reader(stored.language, models, arrays_of(arrays, at), numbering)
         for at, models in enumerate(stored.models)
     ]
     lexicons: list[Lexicon] = []
@@ -172,9 +184,12 @@ def _stages(
             given=frozenset(slot for each in lexicons for slot in each.given),
             requestable=frozenset(slot for each in lexicons for slot in each.requestable),
             listed=frozenset(slot for each in lexicons for slot in each.listed),
+            label=label,
         )
         weights = arrays.get(f"detector.{depth}")
-        detector = None if weights is None else Linear(layer.detector_features, weights)
+        detector = (
+            None if weights is None else SentenceModel(layer.detector_features, weights, numbering)
+        )
         stages.append(_Stage(layer, reader, lexicons[-1], slots, detector))
     return stages
 
@@ -202,14 +217,6 @@ def _ranked(readings: Sequence[Reading], stage: _Stage, asked: int | None) -> li
         for at, (heard, score) in enumerate(ranked)
         if score >= _LEAST_SCORE or (at < always and score)
     ]
-
-
-def _detects(stage: _Stage, tokens: Tokens, mentions: Sequence[Mention]) -> bool:
-    """Whether the sentence is more like the layer's new examples than like anything older."""
-    if stage.detector is None:
-        return False
-    features = sentence_features(tokens, mentions, stage.reader.words)
-    return bool(stage.detector.scaled_margins(features)[0] > 0)
 
 
 def _may_hear_new(

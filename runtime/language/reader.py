@@ -7,10 +7,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from budwood.runtime.language.answers import bare_answer, is_hedged
-from budwood.runtime.language.features import hint_features, sentence_features
+from budwood.runtime.language.features import hint_features
 from budwood.runtime.language.guessing import Guesser
 from budwood.runtime.language.lexicon import NAMED_KINDS, Mention
-from budwood.runtime.language.linear import Linear, Weights
+from budwood.runtime.language.linear import Linear, Numbering, SentenceModel, Weights
 from budwood.runtime.language.readings import BEAM, FLOOR, Heard, Reading, Slots
 from budwood.runtime.language.roles import TRUST, mention_readings
 from budwood.runtime.language.stored import NOTHING, ONLY_MENTIONS, WAIVER, Label, Language, Models
@@ -30,14 +30,19 @@ _EMPTY = (NOTHING, ONLY_MENTIONS)
 
 class Reader:
     def __init__(
-        self, language: Language, models: Models, arrays: Mapping[str, NDArray[Any]]
+        self,
+        language: Language,
+        models: Models,
+        arrays: Mapping[str, NDArray[Any]],
+        numbering: Numbering,
     ) -> None:
         self.words = Words(language, models.everyday, models.seen)
         self._labels = models.labels
         self._rivals = frozenset(at for at, label in enumerate(models.labels) if label.is_custom)
         self._heard = [[Heard(act) for act in label.acts()] for label in models.labels]
         self._partners = frozenset(models.partners)
-        self._sentence = Linear(models.sentence_features, arrays["sentence"])
+        self._numbering = numbering
+        self._sentence = SentenceModel(models.sentence_features, arrays["sentence"], numbering)
         self._meaning = arrays.get("meaning")
         self._mention = Linear(models.mention_features, arrays["mention"])
         self._guesser = Guesser(models, arrays, self.words)
@@ -46,24 +51,26 @@ class Reader:
         self,
         tokens: Tokens,
         mentions: Sequence[Mention],
+        sentence: list[int],
         slots: Slots,
         asked: int | None,
         embedding: Weights | None,
     ) -> list[Reading]:
-        """Sets of acts with their probabilities. The same set may come more than once."""
+        """Sets of acts with their probabilities. The same set may come more than once.
+
+        `sentence` holds the numbers of its `sentence_features`.
+        """
         hints = self._guesser.hints(tokens)
-        features = hint_features(hints) + sentence_features(tokens, mentions, self.words)
-        margins = self._sentence.scaled_margins(features)
+        margins = self._sentence.margins(self._numbering(hint_features(hints)) + sentence)
         if embedding is not None and self._meaning is not None:
             margins += embedding @ self._meaning
         sets = self._label_sets(margins.tolist())
         topic = next((self._labels[at].intent for at in sets[0][0] if at in self._rivals), "")
-        mentions = self._guesser.complete(tokens, mentions, hints, topic, slots)
+        mentions = self._guesser.complete(tokens, mentions, hints, topic, slots, asked)
         beam = mention_readings(tokens, mentions, self._mention, self.words, slots, asked)
         readings = self._combine(sets, beam)
         likely = {each for numbers, _ in sets for at in numbers for each in self._heard[at]}
-        roots = map(self.words.root, tokens.words)
-        if _NO in likely and sum(root in self.words.negative for root in roots) == 1:
+        if _NO in likely and self.words.count_negatives(tokens.words) == 1:
             readings = [(_without_stray_no(heard), p) for heard, p in readings]
         if _YES in likely and is_hedged(tokens, self.words):
             readings = [(heard, p * _HEDGED) for heard, p in readings] + [

@@ -31,6 +31,7 @@ class Slots:
     given: frozenset[int]
     requestable: frozenset[int]
     listed: frozenset[int]
+    label: int | None  # the one that names an entity
 
     @cached_property
     def collected(self) -> frozenset[int]:

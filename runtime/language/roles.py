@@ -1,6 +1,6 @@
 """What the mentions of a sentence are doing, and for which slots."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from math import exp
 
 from budwood.dsl.values import DONTCARE, Value
@@ -45,6 +45,7 @@ def mention_readings(
     if not any(mention.senses for mention in mentions):
         return beam
     answer = None if asked is None else core(tokens, words)
+    named = {slot for each in mentions if each.kind == "called" for slot, _ in each.senses}
     for mention, row in zip(mentions, mention_features(tokens, mentions, words), strict=True):
         if not mention.senses:
             continue
@@ -53,7 +54,8 @@ def mention_readings(
             margins[_COLUMN["none"]] = -_ASKED  # "just one", when asked how many
             margins[_COLUMN["inform"]] += 1
         roles = _roles(tokens, mention, margins, slots)
-        options = _options(mention, roles, _senses(tokens, mention, margins, slots, asked), slots)
+        senses = _candidates(tokens, mention, slots, asked, named)
+        options = _options(mention, roles, _weighed(tokens, mention, senses, margins, asked), slots)
         beam = [
             (heard + more, p * q * _fit(heard, more)) for heard, p in beam for more, q in options
         ]
@@ -76,22 +78,43 @@ def _roles(
     return {role: odd * scale for role, odd in odds.items() if odd * scale > FLOOR / 4}
 
 
-def _senses(
-    tokens: Tokens, mention: Mention, margins: list[float], slots: Slots, asked: int | None
+def _candidates(
+    tokens: Tokens, mention: Mention, slots: Slots, asked: int | None, named: Set[int]
+) -> Sequence[Sense]:
+    """What the words may stand for. Any could be the answer to a question that has no list."""
+    if mention.kind in _CHOICES:
+        return mention.senses
+    # "The order number is 5567" gives no price, if the tagger too has taken it for the order's.
+    if claimed := [each for each in mention.senses if each[0] in named and slots.is_open(each[0])]:
+        mention = mention if mention.kind == "text" else mention._replace(senses=tuple(claimed))
+    if asked is None or not slots.takes_text(asked):
+        return mention.senses
+    own, is_guessed = dict(mention.senses), mention.source == "guessed"
+    if asked in own or mention.is_address(tokens) or not (is_guessed or slots.is_open(asked)):
+        return mention.senses
+    answer = asked, tokens.written(*tokens.code_around(mention.start, mention.end))
+    if is_guessed and slots.label in own and slots.is_open(asked):
+        return [answer]  # "my name is Ng" does not ask for an entity of that name
+    if asked not in named and not named.isdisjoint(own):
+        return mention.senses
+    return [*mention.senses, answer]
+
+
+def _weighed(
+    tokens: Tokens,
+    mention: Mention,
+    senses: Sequence[Sense],
+    margins: list[float],
+    asked: int | None,
 ) -> list[tuple[Sense, float]]:
-    """What the words may stand for, with odds."""
-    senses = list(mention.senses)
-    could_answer = mention.kind not in _CHOICES and asked not in dict(senses)
-    if asked is not None and could_answer and slots.takes_text(asked):
-        is_unlisted = mention.source == "guessed" or slots.is_open(asked)
-        senses += [(asked, tokens.written(mention.start, mention.end))] * is_unlisted
+    """The senses, with odds."""
     if len(senses) == 1:
         return [(senses[0], 1.0)]
-    # A slot that is newer than the fitting has no column.
-    fits = [*margins[len(ROLES) :], *[0.0] * len(slots.types)]
+    fits = dict(enumerate(margins[len(ROLES) :]))  # a slot newer than the fitting has no column
     lead = _ASKED * (3 if mention[:2] == (0, len(tokens.words)) else 1)
     return [
-        (sense, exp(_SLOT_RATE * fits[sense[0]] + lead * (sense[0] == asked))) for sense in senses
+        (sense, exp(_SLOT_RATE * fits.get(sense[0], 0.0) + lead * (sense[0] == asked)))
+        for sense in senses
     ]
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from budwood.compiler.program import NULL, STANDARD_INTENTS
 from budwood.compiler.slot_types import SlotType
 from budwood.dsl.values import DONTCARE, Value
+from budwood.runtime.language.tokens import words_of
 
 
 class Label(NamedTuple):
@@ -37,6 +38,7 @@ class Label(NamedTuple):
 NOTHING = Label(NULL)
 WAIVER = Label("inform", None, DONTCARE)  # "I don't mind", with no slot named
 ONLY_MENTIONS = Label("")  # the sentence means no more than the slots and values in it
+NAMED_SLOT = -1  # as a tag: the slot that is named beside the value, or else asked for
 
 # What a mention can be doing. "true" and "false" fill a flag, "amend" says that a slot is wrong
 # without saying what is right, and "none" is chance wording.
@@ -79,6 +81,13 @@ class Language(Struct, frozen=True):
     meanings: dict[str, dict[str, int | str]]  # of the words that their named groups match
     hedges: list[str] = []
     idioms: list[str] = []
+    questions: list[str] = []  # the words that open one
+    mail: list[str] = []
+
+    def is_mail(self, called: str) -> bool:
+        """Whether a slot that is called this takes e-mail addresses."""
+        key = "".join(words_of(called))
+        return any(word in key for word in self.mail)
 
 
 class Models(Struct, frozen=True):
@@ -89,7 +98,7 @@ class Models(Struct, frozen=True):
     partners: list[tuple[int, int]]
     sentence_features: list[str]
     mention_features: list[str]
-    tags: list[int]  # the slot of each pair of the tagger's labels
+    tags: list[int]  # the slot of each pair of the tagger's labels, or NAMED_SLOT
     token_features: list[str]
     learned: list[tuple[str, int, Value]]  # the words, slot and value of each labelled span
     everyday: list[str]  # words of the pack's phrases and the bot's replies

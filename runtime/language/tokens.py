@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 _HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _LETTER = rf"[^\W\d_{_HAN}]"
+_PLAIN = rf"[^\W_{_HAN}]"  # a letter or a digit
+_HOST = rf"(?:{_PLAIN}|-)++"
 _PAUSES = ",.;:!?，。；：！？、…—\n"
 _TOKEN = re.compile(
     rf"""
       [{_HAN}]
-    | [a-zA-Z0-9][a-zA-Z0-9.+_-]{{0,63}}@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)+
+    | {_PLAIN}(?:{_PLAIN}|[.+_'-]){{0,63}}+@{_HOST}(?:\.{_HOST})+
     | (?:(?<![^\s(])-)?\d+(?:[.:：/-]\d+|,\d{{3}}(?!\d))*
-    | {_LETTER}(?:[^\W_{_HAN}]|[\u0300-\u036f]|['’](?={_LETTER}))*
+    | {_LETTER}(?:{_PLAIN}|[\u0300-\u036f]|['’](?={_LETTER}))*
     | [<>]=
     | [^\w\s{_PAUSES}'"‘’“”()（）\[\]{{}}《》「」/\\*`·\x00-\x1f\u200b-\u200f\ufe0f\ufeff-]
     """,
@@ -36,6 +38,22 @@ class Tokens(NamedTuple):
     def written(self, start: int, end: int) -> str:
         """These words as the user wrote them."""
         return self.text[slice(*self.offsets(start, end))]
+
+    def is_address(self, at: int) -> bool:
+        """Whether this word is an e-mail address."""
+        return "@" in self.words[at][1:]
+
+    def code_around(self, start: int, end: int) -> tuple[int, int]:
+        """These words, widened so as not to cut a code such as "AB-1234" in two."""
+        first, last = start, end
+        while first and self._is_glued(first):
+            first -= 1
+        while last < len(self.words) and self._is_glued(last):
+            last += 1
+        return (first, last) if any(map(str.isdigit, self.written(first, last))) else (start, end)
+
+    def _is_glued(self, at: int) -> bool:
+        return self.text[slice(*self.gap_before(at))] in ("-", "_", "/")
 
     def pause_before(self, at: int) -> bool:
         """Whether punctuation, or an end of the text, stands before this word."""
@@ -65,9 +83,14 @@ def tokenise(text: str) -> Tokens:
 
 
 def words_of(text: str) -> list[str]:
-    if _SIMPLE.fullmatch(text):  # as most of a large table's values are
+    if _SIMPLE.fullmatch(text):
         return text.lower().split()
     return [_fold(word) for word in _TOKEN.findall(text)]
+
+
+def phrase_of(text: str) -> str:
+    """Its words, with a space between each two."""
+    return text.lower().rstrip() if _SIMPLE.fullmatch(text) else " ".join(words_of(text))
 
 
 def _fold(word: str) -> str:

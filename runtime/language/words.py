@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from budwood.runtime.language.stored import Language
 
-_CACHED_WORDS = 4096
+_CACHED_WORDS = 2048
 
 
 class Words:
@@ -28,7 +28,7 @@ class Words:
         """What the word would be without each ending that it may have."""
         return [
             word[: -len(ending)] + restored
-            for ending in self._endings
+            for ending in (self._endings if word.endswith(self._endings) else ())
             if word.endswith(ending) and len(word) - len(ending) >= 3
             for restored in ("", "e", "y")
         ]
@@ -40,6 +40,9 @@ class Words:
     def is_familiar(self, word: str) -> bool:
         """Whether the pack's phrases or the bot's own have it."""
         return word in self.seen or self.is_formula(word)
+
+    def count_negatives(self, words: Iterable[str]) -> int:
+        return sum(root in self.negative for root in map(self.root, words))
 
     def is_function(self, word: str) -> bool:
         return word in self.function
@@ -62,7 +65,7 @@ class Words:
         return frozenset(pair for word in self._common for pair in pairwise(word))
 
     def _stem(self, word: str) -> str:
-        for ending in self._endings:
+        for ending in self._endings if word.endswith(self._endings) else ():
             if word.endswith(ending) and len(word) - len(ending) >= 4 - (ending == "s"):
                 return word[: -len(ending)]
         return word
