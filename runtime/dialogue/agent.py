@@ -124,7 +124,7 @@ class Agent:
         if stored.model in self._kin and size <= len(memory) and not spare:
             memory[:size] = np.frombuffer(stored.memory, "<f4")
             return memory
-        for features in stored.recent:
+        for features in map(snapshot.unpack_features, stored.recent):
             _, memory = network.step(network.encoding.vector(features), memory)
         return memory
 

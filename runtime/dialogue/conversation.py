@@ -1,13 +1,12 @@
 """One user's conversation with an agent."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
+from msgspec import Raw
 
 from budwood.compiler.program import ActionSpec
 from budwood.dsl.errors import BudwoodError
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
     from budwood.runtime.dialogue.agent import Agent
+
+T = TypeVar("T")
 
 # Replaying this many turns rebuilds the network's memory well enough under another model.
 RECENT_TURNS = 8
@@ -44,7 +45,7 @@ class Conversation:
         state: State,
         context: dict[str, Any],
         memory: Floats,
-        recent: list[dict[str, float]],
+        recent: list[Raw],
     ) -> None:
         self.agent = agent
         self.state = state
@@ -70,18 +71,11 @@ class Conversation:
 
     def say(self, text: str) -> Reply:
         """Answer the user's words."""
-        agent, text = self.agent, check_text(text)
-        with self._turn_alone():
-            heard = listen(
-                agent.parser, agent.engine.program, self.state.question, text, agent.clock()
-            )
-            return self._answer(heard, text)
+        return self._alone(partial(self._answer_words, check_text(text)))
 
     def hear(self, heard: str | Sequence[Hypothesis]) -> Reply:
         """Answer acts: in the notation of rules, or as scored hypotheses."""
-        hypotheses = check_hypotheses(heard)
-        with self._turn_alone():
-            return self._answer(hypotheses, None)
+        return self._alone(partial(self._answer, check_hypotheses(heard), None))
 
     async def asay(self, text: str) -> Reply:
         """`say`, without blocking the event loop on a call or a live search."""
@@ -95,11 +89,7 @@ class Conversation:
 
         The next turn does this by itself.
         """
-        with self._turn_alone():
-            if self.state.calling is None:
-                return None
-            response = self.agent.engine.finish_call(self.state, self._call)
-            return self._reply(response, "rule")
+        return self._alone(lambda: None if self.state.calling is None else self._finish_call())
 
     def dump(self) -> str:
         """The conversation as JSON text, for `Agent.resume` under this model or another.
@@ -118,7 +108,7 @@ class Conversation:
         self.greeting = self._reply(response, "rule")
 
     def _snapshot(self, state: State) -> snapshot.Snapshot:
-        agent, memory = self.agent, self._memory.astype(np.dtype("<f4")).tobytes()
+        agent, memory = self.agent, self._memory.astype("<f4", copy=False).tobytes()
         return snapshot.Snapshot(
             snapshot.FORMAT,
             agent.model.id,
@@ -136,14 +126,18 @@ class Conversation:
                 return waiting
         return None
 
-    @contextmanager
-    def _turn_alone(self) -> Iterator[None]:
+    def _alone(self, take_turn: Callable[[], T]) -> T:
         if self._acquire():
             raise BudwoodError("the last turn is still waiting for its call: await `asay` instead")
         try:
-            yield
+            return take_turn()
         finally:
             self._lock.release()
+
+    def _answer_words(self, text: str) -> Reply:
+        agent = self.agent
+        heard = listen(agent.parser, agent.engine.program, self.state.question, text, agent.clock())
+        return self._answer(heard, text)
 
     def _answer(self, heard: list[Hypothesis], said: str | None) -> Reply:
         engine, network, state = self.agent.engine, self.agent.model.network, self.state
@@ -151,7 +145,7 @@ class Conversation:
             return self._answer_after_crash(heard, said)
         turn = engine.observe(state, heard)
         scores, self._memory = network.step(network.encoding.vector(turn.features), self._memory)
-        self._recent = [*self._recent[1 - RECENT_TURNS :], turn.features]
+        self._recent = [*self._recent[1 - RECENT_TURNS :], snapshot.pack_features(turn.features)]
         if self.chooser is not None:
             choice, source = self.chooser(state, turn)
         if self.chooser is None or choice not in turn.allowed:
@@ -166,12 +160,15 @@ class Conversation:
         engine, retried = self.agent.engine, Turn()
         engine.vocabulary.hear(self.state, heard, retried)
         is_retry = retried.heard == self.state.streaks.keys()
-        first = self._reply(engine.finish_call(self.state, self._call), "rule")
+        first = self._finish_call()
         if is_retry:
             return replace(first, said=said, heard=heard)
         then = self._answer(heard, said)
         text = engine.voice.join([first.text, then.text])
         return replace(then, text=text, actions=first.actions + then.actions, result=first.result)
+
+    def _finish_call(self) -> Reply:
+        return self._reply(self.agent.engine.finish_call(self.state, self._call), "rule")
 
     def _reply(
         self,

@@ -1,7 +1,8 @@
 """What the bot answered in one turn, and why."""
 
-import math
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from budwood.compiler.program import Rule
 from budwood.compiler.table import Cell
@@ -32,18 +33,7 @@ class Reason:
     @property
     def scores(self) -> dict[str, float]:
         """The allowed actions, best first, with a GRU's probabilities or a Q-network's values."""
-        if self.raw_scores is None:
-            return {}
-        network, raw = self.model.network, self.raw_scores.tolist()
-        allowed = self.turn.allowed
-        legal = [(a, raw[at]) for a, at in network.encoding.positions.items() if a in allowed]
-        scores = dict(sorted((each for each in legal if each[1] > -math.inf), key=lambda e: -e[1]))
-        if network.kind == "q" or not scores:
-            return scores
-        best = max(scores.values())
-        weights = [math.exp(score - best) for score in scores.values()]
-        total = sum(weights)
-        return {action: weight / total for action, weight in zip(scores, weights, strict=True)}
+        return self._best(None)
 
     @property
     def guarded(self) -> list[str]:
@@ -53,13 +43,26 @@ class Reason:
     def __str__(self) -> str:
         lines = [f"{rule.place}: {rule.source}" for rule in self.rules]
         if self.choice is not None:
-            best = list(self.scores.items())[:_SCORES_SHOWN]
+            best = self._best(_SCORES_SHOWN).items()
             scores = ", ".join(f"{action} {score:.2f}" for action, score in best)
             chooser = "" if self.source == "network" else f"the {self.source} chose {self.choice}; "
             lines.append(f"{chooser}network: {scores}")
         elif not lines:
             lines.append(f"built in: {self._built_in()}")
         return "\n".join([*lines, *(f"call {error}" for error in self.errors)])
+
+    def _best(self, count: int | None) -> dict[str, float]:
+        if self.raw_scores is None:
+            return {}
+        network, awake = self.model.network, self.raw_scores > -np.inf
+        (legal,) = (network.encoding.mask(self.turn.allowed) & awake).nonzero()
+        scores = self.raw_scores[legal].astype(np.float64)
+        order = (-scores).argsort(kind="stable")[:count]
+        if network.kind != "q" and len(legal):
+            scores = np.exp(scores - scores[order[0]])
+            scores /= np.add.reduce(scores)
+        actions = (str(network.encoding.actions[at]) for at in legal[order].tolist())
+        return dict(zip(actions, scores[order].tolist(), strict=True))
 
     def _built_in(self) -> str:
         if self.turn.invalid is not None:

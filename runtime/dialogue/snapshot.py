@@ -1,10 +1,11 @@
 """A stored conversation, and carrying one over to another model."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from budwood.compiler.program import Program
 from budwood.compiler.renaming import Renaming
@@ -23,7 +24,7 @@ class Snapshot(Struct, omit_defaults=True):
     model: str
     state: State
     memory: bytes  # the network's, as little-endian float32
-    recent: list[dict[str, float]]  # the last few turns' features, to rebuild the memory from
+    recent: list[Raw]  # the last few turns' features, read only to rebuild the memory from
     context: dict[str, Any] = {}
     renaming: Renaming | None = None  # its model's former names, for going back to an older one
 
@@ -32,26 +33,49 @@ class _Header(Struct):
     format: int
 
 
+_ENCODER = msgspec.json.Encoder(order="deterministic")
 _DECODER = msgspec.json.Decoder(Snapshot)
 
 
 def encode(snapshot: Snapshot) -> str:
     try:
-        return msgspec.json.encode(snapshot, order="deterministic").decode()
+        return _ENCODER.encode(snapshot).decode()
     except TypeError as error:
         raise BudwoodError(f"the conversation's context is not JSON: {error}") from error
 
 
 def decode(text: str | bytes) -> Snapshot:
     try:
-        if (version := msgspec.json.decode(text, type=_Header).format) > FORMAT:
-            raise BudwoodError(
-                f"the conversation is in format {version}, and this Budwood reads up to {FORMAT}: "
-                "upgrade Budwood"
-            )
-        return _DECODER.decode(text)
+        snapshot = _DECODER.decode(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            _check_format(msgspec.json.decode(text, type=_Header).format)
+        raise _not_stored(error) from error
+    _check_format(snapshot.format)
+    return snapshot
+
+
+def pack_features(features: Mapping[str, float]) -> Raw:
+    return Raw(_ENCODER.encode(features))
+
+
+def unpack_features(turn: Raw) -> dict[str, float]:
+    try:
+        return msgspec.json.decode(turn, type=dict[str, float])
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise BudwoodError(f"this is not a stored conversation: {error}") from error
+        raise _not_stored(error) from error
+
+
+def _check_format(version: int) -> None:
+    if version > FORMAT:
+        raise BudwoodError(
+            f"the conversation is in format {version}, and this Budwood reads up to {FORMAT}: "
+            "upgrade Budwood"
+        )
+
+
+def _not_stored(cause: Exception) -> BudwoodError:
+    return BudwoodError(f"this is not a stored conversation: {cause}")
 
 
 def carry_over(snapshot: Snapshot, engine: Engine) -> None:
@@ -59,7 +83,8 @@ def carry_over(snapshot: Snapshot, engine: Engine) -> None:
     program, state = engine.program, snapshot.state
     names = _renaming(program, snapshot.renaming)
     snapshot.recent = [
-        {names.feature(name): value for name, value in turn.items()} for turn in snapshot.recent
+        pack_features({names.feature(name): value for name, value in turn.items()})
+        for turn in map(unpack_features, snapshot.recent)
     ]
     _carry_slots(state, names, engine)
     _carry_entity(state, names, engine)
