@@ -10,6 +10,7 @@ from budwood.runtime.model.logs import LogTurn
 # How many to show of each class of turn, in the order shown.
 _WANTED = {"untouched": 3, "rule": 2, "touched": 1, "rows": 1}
 _CONTEXT = 1
+_DOUBTFUL = 0.9
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,18 @@ class Excerpts:
             answers.append(Answer([str(action) for action in response.actions], text))
         lines = []
         for step in steps[-1 - _CONTEXT :]:
-            lines.append(
-                ("user", step.log.text or ", ".join(str(a) for h in step.heard[:1] for a in h.acts))
-            )
+            lines.append(("user", _said(step, with_doubt=kind != "rule" and step is steps[-1])))
             lines.append(("bot", step.log.reply or _in_brackets(step.log.system or ())))
         return Excerpt(kind, candidate.conversation[0].conversation, lines[:-1], *answers)
+
+
+def _said(step: Step, *, with_doubt: bool) -> str:
+    """A low score is often why two networks differ."""
+    said = step.log.text or ", ".join(str(act) for best in step.heard[:1] for act in best.acts)
+    score = step.turn.hypotheses[0].score
+    return (
+        f"{said}  (heard with a score of {score:.2f})" if with_doubt and score < _DOUBTFUL else said
+    )
 
 
 def _in_brackets(actions: Sequence[Action]) -> str:

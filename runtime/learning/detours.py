@@ -87,6 +87,9 @@ class Splicer:
             acts += self._acts(rng.choice(others), state)
         elif rng.random() < _SECOND_OLD_ACT:
             acts = rng.sample([*acts, *step.turn.acts], k=len(acts) + len(step.turn.acts))
+            # What was really said has now been answered, so the log goes on from its next turn.
+            detour = self._detour(state, acts)
+            return Lesson(prefix, detour + self._follow(state, _logs(steps, at + 1)))
         detour = self._detour(state, acts)
         if insist and not detour[0].turn.fired:
             return None

@@ -17,7 +17,7 @@ from budwood.runtime.simulation.strategy import Adviser
 _HOSTS = 250  # conversations to splice detours into
 _MOST_TOUCHED = 150
 _MOST_WHOLE = 3000
-_DETOURS = (600, 8000)
+_DETOURS = (900, 8000)
 _DETOURS_EACH = 60
 _LONGEST = 40
 
