@@ -4,9 +4,10 @@ People say "bye" first, "yes" to nothing and "hello" twice, which a user with a 
 does. Drills show the network those turns, and those that the author's rules and advice name.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from random import Random
 
+from budwood.compiler.layout import why_enforced_only
 from budwood.compiler.program import NULL, STANDARD_INTENTS, Fact
 from budwood.compiler.table import Row
 from budwood.dsl.values import DONTCARE, Value
@@ -15,7 +16,7 @@ from budwood.runtime.model.acts import Act
 from budwood.runtime.simulation.noise import random_act
 from budwood.runtime.simulation.world import World
 
-_Cue = Sequence[Fact]  # the user's acts in one condition
+_Cue = tuple[Fact, ...]  # the user's acts in one condition
 
 
 class Rambler:
@@ -25,16 +26,23 @@ class Rambler:
         standard = (*STANDARD_INTENTS, "hello", "bye", "inform")
         self._standard = [NULL, NULL, *(name for name in standard if name in world.intents)]
         self._cues: list[_Cue] = [
-            [Fact("user", name)] for name in world.intent_names if name not in STANDARD_INTENTS
+            (Fact("user", name),) for name in world.intent_names if name not in STANDARD_INTENTS
         ]
         self._cues_after: dict[str | None, list[_Cue]] = {}
-        for rule in (*world.program.rules, *world.program.advice):
+        # A rule that no network can learn needs no drills of its own, only those of its acts.
+        unlearnable: list[_Cue] = []
+        program = world.program
+        ruled = [(rule, why_enforced_only(rule, program)) for rule in program.rules]
+        for rule, why_not in (*ruled, *((advice, None) for advice in program.advice)):
+            cues = unlearnable if why_not else self._cues
             for facts in rule.when:
-                if cue := [fact for fact in facts if fact.kind == "user" and not fact.negated]:
-                    self._cues.append(cue)
+                if cue := tuple(f for f in facts if f.kind == "user" and not f.negated):
+                    cues.append(cue)
                     for fact in facts:
                         if fact.kind == "system" and not fact.negated:
                             self._cues_after.setdefault(fact.name, []).append(cue)
+        listed = set(self._cues)
+        self._cues += [cue for cue in dict.fromkeys(unlearnable) if cue not in listed]
         self._rota = self._in_rotation()
 
     def __len__(self) -> int:
