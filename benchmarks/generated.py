@@ -1,6 +1,7 @@
 """Invented bots of any size, with made-up words for their names and values."""
 
 import csv
+import json
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -32,7 +33,7 @@ def words(rng, number, syllables=4):
 
 
 def write_bot(folder: Path, size: Size, seed: int = 0) -> None:
-    """v1.dm with its table, and v2.dm, which adds confirmations and a side question."""
+    """v1.dm with its table; v2.dm, which adds confirmations and a side question; and their tests."""
     rng = Random(seed)
     names = words(rng, size.slots + size.intents, syllables=3)
     slots, intents = names[: size.slots], names[size.slots :]
@@ -47,8 +48,10 @@ def write_bot(folder: Path, size: Size, seed: int = 0) -> None:
     lines += [f"slot {slot} requestable" for slot in columns[SEARCHED:]]
     lines += [f"slot {slot}" for slot in collected]
     lines += ["intent hello, bye, thankyou, inform, request, affirm, negate, deny, reqalts"]
+    tests = []
     for intent in intents:
         topic, other, third = words(rng, 3)
+        tests += [f'test "{intent}"', f'    user "what about {topic}"', f"    system say_{intent}"]
         lines += [
             f'intent {intent}: "(tell me|what) about [the] {topic}", "{topic} {other} [{third}]"',
             f'action say_{intent}: "All about {topic}."',
@@ -58,12 +61,53 @@ def write_bot(folder: Path, size: Size, seed: int = 0) -> None:
     for intent, turn in islice(narrower, max(0, size.rules - len(intents))):
         lines.append(f"if user {intent} and turn = {turn} then say_{intent}, reqmore")
     (folder / "v1.dm").write_text("\n".join(lines), encoding="utf-8")
+    (folder / "tests.dm").write_text("\n".join(['include "v2.dm"', *tests]), encoding="utf-8")
     (folder / "v2.dm").write_text(
         'include "v1.dm"\nintent confirm\nif user confirm(slot) then inform(slot)\n'
         'intent parking: "where can I park"\naction say_parking: "Behind the building."\n'
         "if user parking then say_parking\n",
         encoding="utf-8",
     )
+
+
+def write_rasa(folder: Path, size: Size, seed: int = 0) -> None:
+    """A Rasa project with ten examples and a rule for each intent, and a story for each rule."""
+    rng = Random(seed)
+    intents, slots = words(rng, size.intents), words(rng, size.slots, syllables=3)
+
+    def steps(intents):
+        return [
+            step for each in intents for step in ({"intent": each}, {"action": f"utter_{each}"})
+        ]
+
+    def examples():
+        topic, slot = words(rng, 1)[0], rng.choice(slots)
+        return "".join(f"- {topic} {word} for [{word[:4]}]({slot})\n" for word in words(rng, 10))
+
+    files = {
+        "domain.yml": {
+            "intents": intents,
+            "entities": slots,
+            "slots": {
+                slot: {"type": "text", "mappings": [{"type": "from_entity", "entity": slot}]}
+                for slot in slots
+            },
+            "responses": {f"utter_{each}": [{"text": f"All about {each}."}] for each in intents},
+        },
+        "data/nlu.yml": {"nlu": [{"intent": each, "examples": examples()} for each in intents]},
+        "data/rules.yml": {"rules": [{"rule": each, "steps": steps([each])} for each in intents]},
+        "data/stories.yml": {
+            "stories": [
+                {"story": f"story {number}", "steps": steps(rng.sample(intents, 3))}
+                for number in range(size.rules)
+            ]
+        },
+    }
+    (folder / "data").mkdir(parents=True)
+    for name, content in files.items():
+        # JSON is YAML too.
+        text = json.dumps({"version": "3.1", **content}, indent=1)
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 def stretch(source: Path, target: Path, turns: int) -> None:
