@@ -7,19 +7,19 @@ system's answer, so each one pairs an input with the next turn's output.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from budwood.compiler.program import NULL
 from budwood.dsl.errors import InputError
 from budwood.dsl.values import Value
+from budwood.runtime.importers.json_files import read_json
 from budwood.runtime.model.acts import Act, Action, Hypothesis
 from budwood.runtime.model.files import StrPath, refuse_overwrite
 from budwood.runtime.model.logs import LogTurn, write_logs
 
+_FORMAT = "in the format of DSTC2"
 _SEARCHABLE = frozenset({"area", "food", "name", "pricerange"})
 
 
@@ -73,9 +73,6 @@ class _Label(Struct, rename="kebab"):
     task_information: _Task
 
 
-_File = TypeVar("_File", _Log, _Label)
-
-
 @dataclass(frozen=True)
 class Imported:
     conversations: int
@@ -119,15 +116,8 @@ def _listed(data: Path, flist: StrPath) -> Iterator[Path]:
             yield data / name
 
 
-def _read(path: Path, kind: type[_File]) -> _File:
-    try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(path, f"is not in the format of DSTC2: {error}") from error
-
-
 def _read_call(folder: Path) -> list[LogTurn]:
-    log = _read(folder / "log.json", _Log)
+    log = read_json(folder / "log.json", _Log, _FORMAT)
     turns = [LogTurn(log.session_id)] if log.turns else []
     for turn in log.turns:
         turns[-1] = _answered(turns[-1], turn.output)
@@ -135,7 +125,7 @@ def _read_call(folder: Path) -> list[LogTurn]:
         text = heard.asr_hyps[0].asr_hyp if heard.asr_hyps else ""
         turns.append(LogTurn(log.session_id, text, [_hypothesis(each) for each in heard.slu_hyps]))
     if turns and (label := folder / "label.json").exists():
-        success = _read(label, _Label).task_information.feedback.success
+        success = read_json(label, _Label, _FORMAT).task_information.feedback.success
         turns[-1] = replace(turns[-1], success=success)
     return turns
 

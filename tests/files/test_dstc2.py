@@ -87,7 +87,7 @@ def test_bad_input_is_named_and_nothing_is_written(corpus, budwood):
     flist.write_text("day/call")
     assert "would overwrite the input" in refusal(flist)
     (root / "data/day/call/log.json").write_text("{")
-    assert "log.json: is not in the format of DSTC2" in refusal(output)
+    assert "log.json:1: malformed JSON" in refusal(output)
     assert not output.exists()
 
 

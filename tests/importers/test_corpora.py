@@ -1,5 +1,6 @@
 """Schema-Guided Dialogue services, PyDial domains, and the public Rasa projects."""
 
+import gzip
 import json
 import sqlite3
 from contextlib import closing
@@ -108,6 +109,12 @@ def test_a_service_must_be_chosen_and_its_files_sound(budwood, sgd, tmp_path):
     (sgd / "dialogues_002.json").write_text("[\n{,")
     result = budwood("import", "sgd", sgd, "--service", "Inns_1", "-o", tmp_path)
     assert "dialogues_002.json:2: malformed JSON" in result.output
+
+
+def test_a_gzip_bomb_among_the_dialogues_is_refused(budwood, sgd, tmp_path):
+    (sgd / "dialogues_002.json.gz").write_bytes(gzip.compress(b" " * 2**22) * 2000)
+    result = budwood("import", "sgd", sgd, "--service", "Inns_1", "-o", tmp_path)
+    assert "more than the limit of 128 MB" in result.output
 
 
 @pytest.fixture

@@ -97,5 +97,6 @@ def _bot(behaviour: Behaviour, included: list[str], language: str) -> str:
 
 
 def _stub(call: str, actions: Actions) -> Stub:
-    results: dict[str, str | None] = dict.fromkeys(actions.results(call))
+    # With None, a reply that shows the value could not be said.
+    results = {name: f"<{name}>" for name in actions.results(call)}
     return Stub(call, actions.arguments(call), results | {"reply": f"({call} is not written yet.)"})
