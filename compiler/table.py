@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import starmap
-from operator import is_
 from types import NoneType
 from typing import Any, cast
 
@@ -101,10 +100,10 @@ def read_column(sheet: Sheet, heading: str, slot_type: SlotType) -> list[Cell]:
     if distinct is None:
         cells = list(map(write, cells))
         distinct = dict.fromkeys(cells)
-    written = {cell: write(cell) for cell in distinct}
     if slot_type not in _EXAMPLES:
-        is_clean = all(map(is_, written, written.values()))
-        return cast(list[Cell], list(cells if is_clean else map(written.__getitem__, cells)))
+        changed = {cell: text for cell in distinct if (text := write(cell)) is not cell}
+        return cast(list[Cell], list(map(changed.get, cells, cells) if changed else cells))
+    written = {cell: write(cell) for cell in distinct}
     texts = dict.fromkeys(text for each in written.values() for text in _items(each))
     values = _read_alike(texts, slot_type, sheet.separator, fault)
     stored: dict[object, Cell] = {}
