@@ -33,7 +33,7 @@ def words(rng, number, syllables=4):
 
 
 def write_bot(folder: Path, size: Size, seed: int = 0) -> None:
-    """v1.dm with its table; v2.dm, which adds confirmations and a side question; and their tests."""
+    """v1.dm with its table; v2.dm, which adds confirmations and a side question; and tests."""
     rng = Random(seed)
     names = words(rng, size.slots + size.intents, syllables=3)
     slots, intents = names[: size.slots], names[size.slots :]

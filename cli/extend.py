@@ -8,6 +8,7 @@ import click
 
 from budwood.cli import options
 from budwood.cli.diff_report import show_diff
+from budwood.cli.log_report import show_undeclared
 from budwood.cli.terminal import progress, say, say_json
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ def command(
                 "\nA graft follows advice only where a new act has no rule. `learn` uses all of it."
             )
         _show_reread(report.reread)
+        show_undeclared(report.undeclared_labels)
         if report.written:
             say(
                 f"\nWrote {output}." + ("" if report.trained else " The policy needed no training.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from budwood.cli import options
-from budwood.cli.log_report import show_unknown
+from budwood.cli.log_report import show_undeclared, show_unknown
 from budwood.cli.terminal import progress, say, say_json
 from budwood.cli.users import refuse_options, show_users
 
@@ -90,6 +90,7 @@ def command(
         show_users(report.test, report.error_rate)
         if before := report.before:
             say(f"Before, its success was {before.success:.3f} and its reward {before.reward:.2f}.")
+    show_undeclared(report.undeclared_labels)
     say(f"Wrote {output}.")
 
 

@@ -21,11 +21,12 @@ class Reread:
     after: str
 
 
-def reread(old: Model, new: Model, sentences: Mapping[str, int]) -> list[Reread]:
+def reread(
+    alignment: Alignment, old: Model, new: Model, sentences: Mapping[str, int]
+) -> list[Reread]:
     """`sentences` counts how often each was said."""
     if not sentences:
         return []
-    alignment = Alignment(old.program, new.program)
     names, changes = alignment.renaming, alignment.changes()
     # Unless something was taken away, only a sentence that holds something new can differ.
     only_added = not (

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from budwood.compiler.bot import Bot
 from budwood.compiler.program import NULL, STANDARD_INTENTS, Program, action_key
 from budwood.compiler.renaming import Renaming
-from budwood.dsl.errors import InputError
 from budwood.dsl.values import fold
 from budwood.runtime.language.lessons import known_acts
 from budwood.runtime.language.parser import Parser
@@ -52,8 +52,6 @@ def evaluate_utterances(
 ) -> UnderstandingReport:
     """Score the best hypothesis of each sentence: all of its acts, or those of `intents`."""
     utterances = read_utterances(path)
-    if not utterances:
-        raise InputError(path, "it holds no utterances")
     program, renaming = model.program, Renaming.into(model.program)
     parser = Parser(model.language, program, model.table)
     scored = program.intents.keys() & (program.intents if intents is None else intents)
@@ -74,6 +72,12 @@ def evaluate_utterances(
         confusions=_confusions(outcomes),
         unknown_acts=_unknown(utterances, program, renaming),
     )
+
+
+def undeclared_labels(bot: Bot) -> dict[str, int]:
+    """The acts in a bot's own utterances that it will not learn to hear, commonest first."""
+    utterances = (each for path in bot.utterances for each in read_utterances(path))
+    return _unknown(utterances, bot.program, Renaming.into(bot.program))
 
 
 def _comparable(acts: Iterable[Act], scored: Collection[str]) -> frozenset[Act]:

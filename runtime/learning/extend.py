@@ -10,6 +10,7 @@ from budwood.compiler.build import compile_file
 from budwood.compiler.layout import why_enforced_only
 from budwood.runtime.evaluation.diff import Conversations, Diff, diff_models, read_sample
 from budwood.runtime.evaluation.rereading import Reread, reparse, reread
+from budwood.runtime.evaluation.understanding import undeclared_labels
 from budwood.runtime.language.fitting import extend_parser
 from budwood.runtime.learning.grafting import graft, missing, named_features, rename
 from budwood.runtime.learning.teaching import teach
@@ -40,6 +41,7 @@ class ExtendReport:
     trained: bool
     reread: list[Reread]
     written: bool  # False if more decisions changed than `max_changed` allows
+    undeclared_labels: dict[str, int]  # in the bot's utterances
 
 
 def extend(
@@ -69,7 +71,9 @@ def extend(
     diff = diff_models(old, extension.model, sample, reparsed=reparsed, seed=seed)
     if written := diff.changed_share <= max_changed:
         save_model(_with_summary(extension.model, diff), output)
-    return ExtendReport(diff, extension.trained, extension.reread, written)
+    return ExtendReport(
+        diff, extension.trained, extension.reread, written, undeclared_labels(compiled)
+    )
 
 
 def extend_model(
@@ -103,7 +107,7 @@ def extend_model(
     model = Model(
         bot.program, bot.table, graft(teacher, bot.program), language, (*old.lineage, origin)
     )
-    changed = reread(old, model, sentences)
+    changed = reread(alignment, old, model, sentences)
     if method == "graft" and not features:
         return Extension(model, False, changed)
 

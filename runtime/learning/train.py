@@ -8,7 +8,9 @@ from budwood.compiler.bot import Bot
 from budwood.compiler.build import compile_file
 from budwood.dsl.errors import InputError
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
+from budwood.runtime.evaluation.diff import Conversations
 from budwood.runtime.evaluation.replay import Replayer
+from budwood.runtime.evaluation.understanding import undeclared_labels
 from budwood.runtime.evaluation.users import UsersReport, evaluate_users
 from budwood.runtime.language.fitting import fit_parser
 from budwood.runtime.learning.imitation import imitate, logged_examples
@@ -37,6 +39,7 @@ class LogsReport:
     unknown_acts: dict[str, int] = field(default_factory=dict)
     unknown_actions: dict[str, int] = field(default_factory=dict)
     unmatched_replies: dict[str, int] = field(default_factory=dict)
+    undeclared_labels: dict[str, int] = field(default_factory=dict)  # in the bot's utterances
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class PracticeReport:
     error_rate: float
     test: UsersReport
     before: UsersReport | None  # of the model that was refined
+    undeclared_labels: dict[str, int] = field(default_factory=dict)  # in the bot's utterances
 
 
 def train(
@@ -91,15 +95,20 @@ def train_model(
     progress: Progress = no_progress,
 ) -> tuple[Model, LogsReport | PracticeReport]:
     """`method`, and the most `dialogues` to simulate, count only without logs."""
+    # First, so that a mistake in the logs is found before any long work.
+    logged = read_conversations(logs, limit=MOST_TURNS, seed=seed).conversations if logs else []
     progress("Fitting understanding", 0)
     language = fit_parser(bot, seed=seed, embeddings=embeddings)
     origin = Origin("imitate" if logs else method, seed, rules=learnable_rules(bot.program))
+    report: LogsReport | PracticeReport
     if logs:
-        policy, report = _imitate_logs(bot, language, logs, network, seed, progress)
-        return Model(bot.program, bot.table, policy, language, (origin,)), report
-    policy, played = practise(bot, method, dialogues=dialogues, seed=seed, progress=progress)
-    model = Model(bot.program, bot.table, policy, language, (origin,))
-    return _finish(model, network, played, None, progress)
+        policy, report = _imitate_logs(bot, language, logs, logged, network, seed, progress)
+        model = Model(bot.program, bot.table, policy, language, (origin,))
+    else:
+        policy, played = practise(bot, method, dialogues=dialogues, seed=seed, progress=progress)
+        model = Model(bot.program, bot.table, policy, language, (origin,))
+        model, report = _finish(model, network, played, None, progress)
+    return model, replace(report, undeclared_labels=undeclared_labels(bot))
 
 
 def refine_model(
@@ -147,9 +156,14 @@ def _finish(
 
 
 def _imitate_logs(
-    bot: Bot, language: Part, logs: StrPath, kind: Kind, seed: int, progress: Progress
+    bot: Bot,
+    language: Part,
+    logs: StrPath,
+    conversations: Conversations,
+    kind: Kind,
+    seed: int,
+    progress: Progress,
 ) -> tuple[Network, LogsReport]:
-    conversations = read_conversations(logs, limit=MOST_TURNS, seed=seed).conversations
     replayer = Replayer(bot.program, bot.table, language, advice=Adviser(bot.program))
     learnable = frozenset(learnable_rules(bot.program))
     dialogues, answered, guarded = [], 0, 0
