@@ -58,7 +58,8 @@ def show_changes(changes: "Changelist", *, most: int | None = _MOST_NAMES) -> No
 def show_diff(diff: "Diff", *, most: int | None = _MOST_NAMES) -> None:
     show_changes(diff.changes, most=most)
     source = "simulated" if diff.simulated else "logged"
-    say(f"\nReplayed {diff.conversations:,} {source} conversations", bold=True)
+    sample = f", a sample of {diff.total_lines:,} turns" * diff.is_sampled
+    say(f"\nReplayed {diff.conversations:,} {source} conversations{sample}", bold=True)
     colour = "red" if diff.untouched_changed else "green"
     _count("use nothing new", diff.untouched_turns, diff.untouched_changed, colour)
     if diff.row_turns:
@@ -66,7 +67,9 @@ def show_diff(diff: "Diff", *, most: int | None = _MOST_NAMES) -> None:
     if diff.touched_turns:
         _count("follow something new", diff.touched_turns, diff.touched_changed)
     if diff.rule_turns:
-        say(f"  {diff.rule_turns:>7,} turns fire a rule")
+        added = diff.changes.added.get("features", ())
+        task = ", or go on with a new task" * any(name.startswith("pending.") for name in added)
+        say(f"  {diff.rule_turns:>7,} turns fire a rule{task}")
     _show_rules(diff)
     for example in diff.examples:
         _show_example(example)

@@ -1,6 +1,6 @@
 """Which decisions differ between two models, on the same conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -12,7 +12,7 @@ from budwood.runtime.dialogue.state import State
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
 from budwood.runtime.evaluation.changelist import Changelist, list_changes
 from budwood.runtime.evaluation.decisions import Satisfaction, choices, decision, in_chunks
-from budwood.runtime.evaluation.excerpts import Excerpt, Excerpts
+from budwood.runtime.evaluation.excerpts import Excerpt, Excerpts, TurnKind
 from budwood.runtime.evaluation.replay import Replayer, Step
 from budwood.runtime.evaluation.touch import Touch
 from budwood.runtime.model.bud import load_model
@@ -43,21 +43,39 @@ class Diff:
 
     changes: Changelist
     conversations: int
-    simulated: bool  # there were no logs
-    total_lines: int  # in the logs; above MOST_TURNS, a sample of conversations is replayed
+    simulated: bool = False  # there were no logs
+    total_lines: int = 0  # in the logs; above MOST_TURNS, a sample of conversations is replayed
     untouched_turns: int = 0
     untouched_changed: int = 0
     row_turns: int = 0  # untouched but for rows that differ
     row_changed: int = 0
     touched_turns: int = 0  # and no rule fired
     touched_changed: int = 0
-    rule_turns: int = 0  # touched, and a rule fired
+    rule_turns: int = 0  # touched, and a rule fired or a new task answered
     satisfaction: float | None = None
     satisfaction_turns: int = 0
     satisfaction_on: Literal["logs", "reparsed", "simulated"] = "logs"
     rules: list[RuleReport] = field(default_factory=list)
     examples: list[Excerpt] = field(default_factory=list)
     unknown_acts: dict[str, int] = field(default_factory=dict)  # to the new model
+
+    def count(self, kind: TurnKind, *, changed: bool) -> None:
+        match kind:
+            case "untouched":
+                self.untouched_turns += 1
+                self.untouched_changed += changed
+            case "rows":
+                self.row_turns += 1
+                self.row_changed += changed
+            case "touched":
+                self.touched_turns += 1
+                self.touched_changed += changed
+            case "rule":
+                self.rule_turns += 1
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.total_lines > MOST_TURNS
 
     @property
     def changed_share(self) -> float:
@@ -91,17 +109,19 @@ def diff_models(
 ) -> Diff:
     """If no new rule fires in the logs, they are measured on `reparsed`, or on simulated users."""
 
+    comparison = _Comparison(old, new)
+
     def simulated() -> Diff:
         # Not the seed itself, with which `extend` simulates the dialogues that it trains on.
         conversations = simulate_conversations(new, dialogues=SIMULATED_DIALOGUES, seed=seed + 1)
-        return replace(_Comparison(old, new).run(conversations, 0), satisfaction_on="simulated")
+        return replace(comparison.run(conversations), satisfaction_on="simulated")
 
     if sample is None:
         return replace(simulated(), simulated=True)
-    report = _Comparison(old, new).run(sample.conversations, sample.total_turns)
+    report = replace(comparison.run(sample.conversations), total_lines=sample.total_turns)
     if report.satisfaction_turns or all(rule.enforced_only for rule in report.rules):
         return report
-    other = replace(_Comparison(old, new).run(reparsed, 0), satisfaction_on="reparsed")
+    other = replace(comparison.run(reparsed), satisfaction_on="reparsed")
     if not other.satisfaction_turns:
         other = simulated()
     return replace(
@@ -121,22 +141,20 @@ class _Comparison:
         self._touch = Touch(alignment, old, new)
         self._before = Replayer.of(old, alignment.predecessor())
         self._after = Replayer.of(new)
-        self._excerpts = Excerpts(self._before, self._after)
-        self._satisfaction = Satisfaction(frozenset(new.lineage[-1].rules))
         self._added = alignment.rule_changes(old.program.rules, new.program.rules).added
         self._is_renamed = any(was != key for was, key in alignment.actions.items())
-
-    def run(self, conversations: Conversations, total_lines: int) -> Diff:
-        changes = list_changes(self._alignment, rows_differ=self._touch.rows_differ)
+        self._changes = list_changes(alignment, rows_differ=self._touch.rows_differ)
         before, after = (
             [str(action) for action in replayer.engine.open(State()).actions]
             for replayer in (self._before, self._after)
         )
-        if list(map(self._alignment.renaming.key, before)) != after:
-            changes = replace(changes, opening=(before, after))
-        return self._replay(Diff(changes, len(conversations), False, total_lines), conversations)
+        if list(map(alignment.renaming.key, before)) != after:
+            self._changes = replace(self._changes, opening=(before, after))
 
-    def _replay(self, report: Diff, conversations: Conversations) -> Diff:
+    def run(self, conversations: Conversations) -> Diff:
+        report = Diff(self._changes, len(conversations))
+        satisfaction = Satisfaction(frozenset(self._new.lineage[-1].rules))
+        excerpts = Excerpts(self._before, self._after)
         for chunk in in_chunks(conversations):
             before = [self._before.replay(conversation) for conversation in chunk]
             after = [self._after.replay(conversation) for conversation in chunk]
@@ -145,8 +163,14 @@ class _Comparison:
             )
             for conversation, old, new in zip(chunk, before, after, strict=True):
                 # Taken one conversation's worth at a time: zip stops at its shortest argument.
-                self._count(report, conversation, list(zip(old, new, chosen, strict=False)))
-        satisfaction = self._satisfaction
+                turns = list(zip(old, new, chosen, strict=False))
+                for at, (kind, changed) in enumerate(self._classify(turns)):
+                    _, step, both = turns[at]
+                    report.count(kind, changed=changed)
+                    if step.turn.fired:
+                        satisfaction.count(step.turn.fired, both[1])
+                    if changed and (kind != "rule" or step.turn.fired):
+                        excerpts.consider(kind, conversation, at, step, both)
         report.satisfaction, report.satisfaction_turns = satisfaction.share, satisfaction.turns
         report.rules = [
             RuleReport(
@@ -159,7 +183,7 @@ class _Comparison:
             for rule in self._added
         ]
         report.unknown_acts = dict(self._after.unknown_acts.most_common())
-        report.examples = self._excerpts.best()
+        report.examples = excerpts.best()
         return report
 
     def _why_not_taught(self, rule: Rule) -> str:
@@ -168,14 +192,12 @@ class _Comparison:
         is_parent = self._new.lineage[-1].parent == self._old.id
         return "it names nothing new" if is_parent else "the last extension did not teach it"
 
-    def _count(
-        self,
-        report: Diff,
-        conversation: Sequence[LogTurn],
-        turns: Sequence[tuple[Step, Step, tuple[str | None, str | None]]],
-    ) -> None:
-        touched, fresh_rows = report.changes.opening is not None, False
-        for at, (old, new, chosen) in enumerate(turns):
+    def _classify(
+        self, turns: Sequence[tuple[Step, Step, tuple[str | None, str | None]]]
+    ) -> Iterator[tuple[TurnKind, bool]]:
+        """The class of each turn of a conversation, and whether its decision changed."""
+        touched, fresh_rows = self._changes.opening is not None, False
+        for old, new, chosen in turns:
             before, after = decision(old, chosen[0]), decision(new, chosen[1])
             touched = touched or self._touch.touches(old, new, before, after)
             fresh_rows = fresh_rows or self._touch.meets_fresh_rows(old, new)
@@ -184,18 +206,9 @@ class _Comparison:
             changed = before != after or (
                 fresh_rows and "offer" in after and self._touch.offers_another(old, new)
             )
-            if new.turn.fired:
-                self._satisfaction.count(new.turn.fired, chosen[1])
-            if touched and new.turn.fired:
-                kind, report.rule_turns = "rule", report.rule_turns + 1
-            elif touched:
-                kind, report.touched_turns = "touched", report.touched_turns + 1
-                report.touched_changed += changed
-            elif fresh_rows:
-                kind, report.row_turns = "rows", report.row_turns + 1
-                report.row_changed += changed
+            if not touched:
+                yield "rows" if fresh_rows else "untouched", changed
+            elif new.turn.fired or (self._touch.is_in_new_task(new)):
+                yield "rule", changed
             else:
-                kind, report.untouched_turns = "untouched", report.untouched_turns + 1
-                report.untouched_changed += changed
-            if changed:
-                self._excerpts.consider(kind, conversation, at, new, chosen)
+                yield "touched", changed

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from budwood.runtime.evaluation.replay import Replayer, Step
 from budwood.runtime.model.acts import Action
 from budwood.runtime.model.logs import LogTurn
 
+TurnKind = Literal["untouched", "rule", "touched", "rows"]
+
 # How many to show of each class of turn, in the order shown.
-_WANTED = {"untouched": 3, "rule": 2, "touched": 1, "rows": 1}
+_WANTED: dict[TurnKind, int] = {"untouched": 3, "rule": 2, "touched": 1, "rows": 1}
 _CONTEXT = 1
 _DOUBTFUL = 0.9
 
@@ -21,7 +24,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Excerpt:
-    kind: str  # "untouched", "rule", "touched" or "rows"
+    kind: TurnKind
     conversation: str
     lines: list[tuple[str, str]]  # "user" or "bot", and what was said, up to the changed turn
     before: Answer
@@ -41,11 +44,11 @@ class Excerpts:
 
     def __init__(self, before: Replayer, after: Replayer) -> None:
         self._replayers = before, after
-        self._kept: dict[str, dict[object, _Candidate]] = {kind: {} for kind in _WANTED}
+        self._kept: dict[TurnKind, dict[object, _Candidate]] = {kind: {} for kind in _WANTED}
 
     def consider(
         self,
-        kind: str,
+        kind: TurnKind,
         conversation: Sequence[LogTurn],
         at: int,
         step: Step,
@@ -65,7 +68,7 @@ class Excerpts:
             for candidate in sorted(kept.values(), key=lambda c: c.clarity)[::-1][: _WANTED[kind]]
         ]
 
-    def _excerpt(self, kind: str, candidate: _Candidate) -> Excerpt:
+    def _excerpt(self, kind: TurnKind, candidate: _Candidate) -> Excerpt:
         answers = []
         for replayer, choice in zip(self._replayers, candidate.choices, strict=True):
             steps = replayer.replay(candidate.conversation, keep_states=True)[: candidate.at + 1]

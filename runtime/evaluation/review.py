@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from budwood.dsl.errors import InputError
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
@@ -43,7 +43,7 @@ def review(model: StrPath, logs: StrPath, *, groups: int = 10, seed: int = 0) ->
     found = review_conversations(loaded, sample.conversations, groups=groups, seed=seed)
     if not found.turns:
         raise InputError(logs, "no line has a user's `text` or `user` acts, so there is no review")
-    return Review(found.turns, found.troubled_turns, found.groups, sample.total_turns > MOST_TURNS)
+    return replace(found, sampled=sample.total_turns > MOST_TURNS)
 
 
 def review_conversations(

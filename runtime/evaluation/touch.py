@@ -24,6 +24,7 @@ class Touch:
         self._new, self._program = new, new.program
         self._rename = alignment.renaming.key
         self._added, self._dropped = set(actions.added), set(actions.dropped)
+        self._new_tasks = {dotted("pending", key) for key in actions.added}
         columns = [
             each.entities.columns if each.entities else {} for each in (old.program, new.program)
         ]
@@ -85,6 +86,10 @@ class Touch:
         if self._dropped or self._edited or self._guarded:
             return self._takes_changed_action(old, new, before, after)
         return False
+
+    def is_in_new_task(self, new: Step) -> bool:
+        """Whether an added action, as it collects its slots, answers in the network's place."""
+        return not new.turn.is_open and not self._new_tasks.isdisjoint(new.turn.features)
 
     def meets_fresh_rows(self, old: Step, new: Step) -> bool:
         if not self.rows_differ or old.turn.found is None or new.turn.found is None:

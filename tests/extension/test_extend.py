@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from small_bots import actions
 
-from budwood.runtime import Act, Agent, Hypothesis
+from budwood.runtime import Act, Action, Agent, Hypothesis
 from budwood.runtime.model.bud import load_model
 from budwood.runtime.model.logs import LogTurn, read_turns, write_logs
 
@@ -194,3 +194,26 @@ def test_an_action_that_nothing_takes_yet_needs_no_training(extend):
 def test_sentences_that_a_drop_leaves_unanswered_are_listed(extend):
     changed = {(each["before"], each["after"]) for each in extend("drop slot phone")["reread"]}
     assert ("request(phone)", "null") in changed
+
+
+def test_the_steps_of_a_new_task_are_not_counted_as_changed_decisions(folder, budwood):
+    said = [Act("book_table"), Act("inform", "name", "Little Tuk Tuk"), Act("inform", "people", 4)]
+    write_logs(folder / "task.jsonl", [LogTurn("c", user=[Hypothesis([act])]) for act in said])
+    models = folder / "v2.bud", folder / "v3.bud"
+    report = json.loads(budwood("diff", *models, "--logs", folder / "task.jsonl", "--json").stdout)
+    assert (report["rule_turns"], report["touched_turns"]) == (3, 0)
+
+
+def test_labels_that_the_bot_does_not_declare_are_reported(tmp_path, budwood):
+    folder = tmp_path
+    lines = [
+        {"text": text, "acts": [{"intent": intent}]}
+        for text, intent in [("any parking", "parkng"), ("car park", "parkng"), ("hiya", "hello")]
+    ]
+    (folder / "said.jsonl").write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
+    (folder / "new.dm").write_text('domain d\nintent hello\nutterances "said.jsonl"', "utf-8")
+    hello = LogTurn("c", user=[Hypothesis([Act("hello")])], system=[Action("hello")])
+    write_logs(folder / "few.jsonl", [hello])
+    rest = folder / "new.dm", "--logs", folder / "few.jsonl", "-o"
+    for command in (["train", *rest, folder / "a"], ["extend", folder / "a", *rest, folder / "b"]):
+        assert "will not understand: parkng 2\n" in budwood(*command).output
