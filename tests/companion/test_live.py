@@ -65,7 +65,7 @@ def test_it_finds_what_users_want_and_shows_that_it_is_better(agent, tmp_path):
     assert not companion.verdict().promoted
     odds = {"request(area)": 0.95, "request(food)": 0.95, "offer": 0.4}
     taken = serve(agent, companion, 300, lambda action: chance.random() < odds.get(action, 0.3))
-    assert set(taken[:20]) == {"offer"}
+    assert set(taken[:40]) == {"offer"}
     assert "request(name)" not in taken
     verdict, status = companion.verdict(), companion.status()
     assert verdict.promoted
@@ -83,9 +83,9 @@ def test_taught_by_the_rules_it_must_still_beat_the_current_model(bot, pleasing,
     agent = Agent(preferring(bot, "reqmore"))
     companion = Companion(agent.model, teacher="rules")
     companion.train()
-    taken = serve(agent, companion, 450, lambda action: action == pleasing)
+    taken = serve(agent, companion, 320, lambda action: action == pleasing)
     verdict = companion.verdict()
-    assert set(taken[:20]) == {"offer"}
+    assert set(taken[:40]) == {"offer"}
     assert (verdict.current > 0.9) == (pleasing == "reqmore")
     assert verdict.promoted == promoted
 
@@ -133,7 +133,7 @@ def test_a_person_is_paid_only_for_usable_answers(agent):
 
 def test_what_a_person_picks_is_done_after_the_budget_is_spent(agent):
     companion = Companion(agent.model, ask=lambda question: Answer("request(area)"), budget=15)
-    taken = serve(agent, companion, 100, lambda action: True)
+    taken = serve(agent, companion, 150, lambda action: True)
     assert taken[-30:].count("request(area)") > 15
 
 

@@ -30,7 +30,7 @@ _NOISE = 0.3  # of a return about its expectation
 _FADING = 0.7
 
 # The prior: the usual worth of a turn, the advice's lead, and how far each weight may stray.
-_WORTH, _LEAD = 0.5, 0.1
+_WORTH, _LEAD = 0.5, 0.12
 _SPREAD = {"baseline": 0.1, "trust": 0.03, "own": 0.1, "context": 0.04, "individual": 0.02}
 _SPREAD_OF_WORTH, _SPREAD_OF_KIND = 0.5, 0.08
 

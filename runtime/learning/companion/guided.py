@@ -42,6 +42,7 @@ _LEAST_NEWS, _SHARE_OF_NEWS, _MOST_NEWS = 10, 0.08, 250  # judged dialogues betw
 _DRAWS = 16
 _BOLDNESS = 0.5  # the width of the draws, for each share of failures that is left
 _BOLDEST, _SETTLING = 2.5, 400  # how much wider the widest draw gets, over so many dialogues
+_DIALOGUES_FOR_DEPARTURE = 100  # the explorer gets one in each dialogue, and earns the rest
 _STEPS, _STEPS_FULLY = 60, 600
 _SHARPNESS = 0.01
 _MOST_REGRET = 0.004  # for a move, in the critic's eyes
@@ -116,8 +117,10 @@ class Guided:
             action = int(best_allowed(own, move.allowed))
         elif episode.actor == RIVAL:
             action = self._answer(self._current, question, move)
+        elif episode.actor == EXPLORER and self._may_depart(episode):
+            action = int(judged.argmax())
         else:
-            action = int(judged.argmax()) if episode.actor == EXPLORER else advised
+            action = advised
         source = "teacher" if action == advised and episode.actor != STUDENT else "network"
         move = move._replace(action=action, advised=advised, source=source)
         if self.consultant is None:
@@ -158,6 +161,11 @@ class Guided:
     def _answer(self, teacher: Teacher, question: Question, move: Move) -> int:
         action = position(teacher.answer(question), self.net.encoding)
         return int(move.allowed.argmax()) if action < 0 else action
+
+    def _may_depart(self, episode: Episode) -> bool:
+        """A wrong idea that is followed in every turn loses the user; tried once, seldom."""
+        departures = sum(move.action != move.advised for move in episode.moves)
+        return departures <= self.rota.judged // _DIALOGUES_FOR_DEPARTURE
 
     def _widths(self) -> NDArray[np.float64]:
         """Narrow draws are safe, but would never try again what had bad luck. So a few are wide."""

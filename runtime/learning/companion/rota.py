@@ -12,9 +12,8 @@ import numpy as np
 
 TEACHER, EXPLORER, STUDENT, RIVAL = "teacher", "explorer", "student", "rival"
 
-_OPENING = 20  # judged dialogues that are all the teacher's
+_OPENING = 40  # judged dialogues that are all the teacher's
 _LEAST_SHARE = 0.05
-_RIVALS_SHARE = 0.1
 _SHARE_ON_PROBATION = 0.15
 _REMEMBERED = 1000
 # A short window sees a collapse soon, and a long one sees a small, lasting loss.
@@ -25,7 +24,7 @@ _STANDARD_ERRORS = 1.65
 class Rota:
     KEPT = ("teacher", "explorer", "student", "rival", "judged")
 
-    def __init__(self, *, has_rival: bool) -> None:
+    def __init__(self, *, has_rival: bool = False) -> None:
         self.teacher: deque[bool] = deque(maxlen=_REMEMBERED)
         self.explorer: deque[bool] = deque(maxlen=_REMEMBERED)
         self.student: deque[bool] = deque(maxlen=_REMEMBERED)
@@ -44,9 +43,10 @@ class Rota:
             getattr(self, actor).append(success)
 
     def draw(self, rng: np.random.Generator, *, student_is_ready: bool) -> str:
-        if rng.random() < max(_LEAST_SHARE, _OPENING / max(self.judged, 1)):
+        share = max(_LEAST_SHARE, _OPENING / max(self.judged, 1))
+        if rng.random() < share:
             return TEACHER
-        if self._has_rival and rng.random() < _RIVALS_SHARE:
+        if self._has_rival and rng.random() < share:
             return RIVAL
         actor = STUDENT if student_is_ready and rng.random() < 0.5 else EXPLORER
         # Whoever has fallen behind keeps just enough dialogues to show that it has recovered.
