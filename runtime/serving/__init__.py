@@ -1,6 +1,6 @@
 """Stored conversations, the HTTP server and the console.
 
-The routes are in `routes` and `app`, which need FastAPI; what is named here does not.
+The routes are in `routes` and `app`, which need the `serve` extra; what is named here does not.
 """
 
 from budwood.runtime.serving.messages import Answer, Feedback, Message

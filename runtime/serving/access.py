@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from budwood.runtime.serving.endpoints import Problem, Refusal, send
 
 _TALK = re.compile(r"/conversations/.*/(turns|feedback)|/webhooks/rest/webhook|/model/parse", re.S)
-_HARMLESS = re.compile(r"/health|/console/\w+\.(css|js)")
+_HARMLESS = re.compile(r"/health|/webhooks/rest/|/console/\w+\.(css|js)")
 _PORT = re.compile(r":\d*$")
 
 
@@ -79,7 +79,11 @@ def _is_local(scope: Scope, headers: dict[bytes, bytes]) -> bool:
     """The name counts too: another site can make its own name resolve to this machine."""
     name = _PORT.sub("", headers.get(b"host", b"localhost").decode("latin-1"))
     client = scope.get("client")
-    return client is not None and is_loopback(client[0]) and is_loopback(name)
+    if client is None or not (is_loopback(client[0]) and is_loopback(name)):
+        return False
+    # A proxy on this machine adds its own client last, and `headers` has the last such line.
+    forwarded = headers.get(b"x-forwarded-for")
+    return forwarded is None or is_loopback(forwarded.split(b",")[-1].strip().decode("latin-1"))
 
 
 def _foreign_origin(headers: dict[bytes, bytes]) -> str | None:

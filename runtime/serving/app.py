@@ -10,18 +10,21 @@ from importlib.metadata import version
 
 import msgspec
 import uvicorn
-from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from budwood.dsl.errors import BudwoodError
 from budwood.runtime.dialogue.calls import in_thread
 from budwood.runtime.serving.access import Access, Gate, is_loopback
-from budwood.runtime.serving.console_routes import console_router
-from budwood.runtime.serving.endpoints import Shortcut, documented, new_router, send
-from budwood.runtime.serving.rasa import rasa_router
-from budwood.runtime.serving.routes import conversation_router
+from budwood.runtime.serving.console_routes import console_endpoints
+from budwood.runtime.serving.endpoints import Endpoint, Group, Problem, send
+from budwood.runtime.serving.openapi import document
+from budwood.runtime.serving.rasa import rasa_endpoints
+from budwood.runtime.serving.routes import conversation_endpoints
 from budwood.runtime.serving.service import Service
 
 # Longer than a load balancer keeps an idle connection, or it would send into a closing one.
@@ -38,28 +41,40 @@ class Health(msgspec.Struct):
 def create_app(service: Service, access: Access | None = None) -> ASGIApp:
     """Every route and the console, for this machine alone unless `access` has a token."""
     access = access or Access()
-    # FastAPI's documentation pages load their scripts from another site.
-    app = FastAPI(title="Budwood", version=version("budwood"), docs_url=None, redoc_url=None)
-    status = new_router(service)
+    public = [*conversation_endpoints(service), *rasa_endpoints(service), *_status(service)]
+    # The router tries each in turn, and most requests are POSTs.
+    endpoints = sorted([*public, *console_endpoints(service)], key=lambda e: e.method != "POST")
+    routes = [Route(each.path, each, methods=[each.method]) for each in endpoints]
 
-    @status.get("/health", **documented(gives=Health))
+    async def schema(request: Request) -> Response:
+        return send(document(public, version("budwood")))
+
+    routes.append(Route("/openapi.json", schema))
+    gate = Gate(Router(routes, redirect_slashes=False, default=_unknown), access)
+    if not access.origins:
+        return gate
+    return CORSMiddleware(gate, access.origins, allow_methods=["POST"], allow_headers=["*"])
+
+
+async def _unknown(scope: Scope, read: Receive, write: Send) -> None:
+    await send(Problem("there is no such route; /openapi.json lists them"), 404)(scope, read, write)
+
+
+def _status(service: Service) -> list[Endpoint]:
+    group = Group(service)
+
+    @group.route("GET", "/health", gives=Health)
     async def health(request: Request) -> Response:
         """Whether turns can be taken, and by which model."""
         await service.lanes.run(None, service.check_store)
         return send(Health("ok", service.agent.model.id, service.model_file.refusal is not None))
 
-    @status.get("/metrics", response_class=Response)
-    async def metrics() -> Response:
+    @group.route("GET", "/metrics", gives=str)
+    async def metrics(request: Request) -> Response:
         """Figures for Prometheus."""
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    talking = conversation_router(service), rasa_router(service)
-    for router in (*talking, status, console_router(service)):
-        app.include_router(router)
-    gate = Gate(Shortcut(app, talking), access)
-    if not access.origins:
-        return gate
-    return CORSMiddleware(gate, access.origins, allow_methods=["POST"], allow_headers=["*"])
+    return group.endpoints
 
 
 def listen(host: str, port: int, access: Access) -> socket.socket:
@@ -69,10 +84,13 @@ def listen(host: str, port: int, access: Access) -> socket.socket:
         raise BudwoodError(f"{wish} needs a token: set BUDWOOD_TOKEN to a long secret")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+        listener = socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
     except OSError as error:
         cause = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
         raise BudwoodError(f"cannot listen on {host}:{port}: {cause}") from error
+    # Connections inherit it. Without uvloop nothing else sets it, and each answer would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def serve(
@@ -85,6 +103,7 @@ def serve(
         log_level="warning",
         access_log=False,  # it would hold conversations' ids, and tokens
         server_header=False,
+        proxy_headers=False,  # `Access` reads X-Forwarded-For itself
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )

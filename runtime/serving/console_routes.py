@@ -2,10 +2,11 @@
 
 from importlib.resources import files
 
-from fastapi import APIRouter, Request, Response
+from starlette.requests import Request
+from starlette.responses import Response
 
 from budwood.runtime.serving.desk import Verdict
-from budwood.runtime.serving.endpoints import Handler, new_router, receive, send
+from budwood.runtime.serving.endpoints import Endpoint, Group, Handler, receive, send
 from budwood.runtime.serving.service import Service
 
 _FILES = {
@@ -26,13 +27,12 @@ _HEADERS = {
 }
 
 
-def console_router(service: Service) -> APIRouter:
-    router = new_router(service)
-    router.include_in_schema = False
+def console_endpoints(service: Service) -> list[Endpoint]:
+    group = Group(service)
     for path, (name, media_type) in _FILES.items():
-        router.add_api_route(path, _file(name, media_type))
+        group.route("GET", path)(_file(name, media_type))
 
-    @router.get("/console/status")
+    @group.route("GET", "/console/status")
     async def status(request: Request) -> Response:
         model = service.agent.model
         summaries = (origin.summary for origin in reversed(model.lineage))
@@ -51,16 +51,16 @@ def console_router(service: Service) -> APIRouter:
         desk = service.learning.desk
 
         # Not a GET, which any site could make a browser send: it keeps users waiting.
-        @router.post("/console/desk")
+        @group.route("POST", "/console/desk")
         async def questions(request: Request) -> Response:
             return send(desk.attend())
 
-        @router.post("/console/desk/{id}")
+        @group.route("POST", "/console/desk/{id}")
         async def teach(request: Request) -> Response:
             desk.answer(request.path_params["id"], await receive(request, Verdict))
             return Response(status_code=204)
 
-    return router
+    return group.endpoints
 
 
 def _file(name: str, media_type: str) -> Handler:

@@ -1,26 +1,25 @@
-"""What all routes share: bodies, errors, timing and schemas.
+"""What all routes share: bodies, errors and timing.
 
-FastAPI's routing and validation would take a good part of a turn's time. So an endpoint takes the
-bare request, reads its body with msgspec, and declares its types for OpenAPI with `documented`.
+A web framework's routing and validation would take a good part of a turn's time. So a handler takes
+the bare request and reads its body with msgspec, and its types are declared only for OpenAPI.
 """
 
 import codecs
 import logging
 import re
 import time
-from collections.abc import Callable, Coroutine, Iterable
-from functools import partial
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
 
 import msgspec
-from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
-from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from budwood.dsl.errors import BudwoodError
 from budwood.runtime.serving.desk import TooLate
-from budwood.runtime.serving.messages import MAX_ID_CHARACTERS
 from budwood.runtime.serving.records import Unreadable
 from budwood.runtime.serving.service import Service, UnknownConversation
 from budwood.runtime.serving.stores import StoreDown
@@ -30,10 +29,11 @@ MAX_BODY_BYTES = 2**20
 
 T = TypeVar("T")
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
-Explainer = Callable[[int, str], object]
+Explainer = Callable[[int, str], object]  # from a status and its cause to the body of an error
 
 _log = logging.getLogger(__name__)
 _STATUSES = {UnknownConversation: 404, AlreadyOpen: 409, Unreadable: 409, TooLate: 409}
+_TOO_LONG = "the body is longer than the limit of 1 MB"
 
 
 class Problem(msgspec.Struct):
@@ -51,15 +51,12 @@ def send(content: object, status: int = 200) -> Response:
 
 
 async def receive(request: Request, kind: type[T]) -> T:
-    headers = request.headers
-    # A page on another site can post a form or plain text without asking the server first.
-    if "origin" in headers and not headers.get("content-type", "").startswith("application/json"):
-        raise Refusal(415, "a browser must send the body as application/json")
+    _check_headers(dict(request.scope["headers"]))
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_BODY_BYTES:
-            raise Refusal(413, "the body is longer than the limit of 1 MB")
+            raise Refusal(413, _TOO_LONG)
     try:
         return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8) or b"{}", type=kind)
     except msgspec.ValidationError as error:
@@ -68,19 +65,38 @@ async def receive(request: Request, kind: type[T]) -> T:
         raise Refusal(400, f"the body is not valid JSON in UTF-8: {error}") from error
 
 
-class Route(APIRoute):
-    """Times itself and answers its own errors, in whatever application it is."""
+def _check_headers(headers: dict[bytes, bytes]) -> None:
+    # A page on another site can post a form or plain text without asking the server first.
+    is_json = headers.get(b"content-type", b"").lower().startswith(b"application/json")
+    if b"origin" in headers and not is_json:
+        raise Refusal(415, "a browser must send the body as application/json")
+    if headers.get(b"content-encoding", b"identity").lower() != b"identity":
+        raise Refusal(415, "the body must not be compressed")
+    if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+        raise Refusal(413, _TOO_LONG)
 
-    service: ClassVar[Service]
-    explain: ClassVar[Explainer]
 
-    def get_route_handler(self) -> Handler:
-        return partial(self.answer, super().get_route_handler())
+class Endpoint:
+    """A route that times itself and answers its own errors, in whatever application it is."""
 
-    async def answer(self, handle: Handler, request: Request) -> Response:
-        start, explain = time.perf_counter(), type(self).explain
+    def __init__(
+        self, group: "Group", method: str, path: str, handle: Handler, takes: object, gives: object
+    ) -> None:
+        self.method, self.path, self.name = method, path, handle.__name__
+        self.summary = handle.__doc__
+        self.takes, self.gives, self.fails = takes, gives, group.fails
+        self._handle, self._explain = handle, group.explain
+        requests = group.service.metrics.requests
+        self._timer = cache(lambda status: requests.labels(self.name, status))
+
+    async def __call__(self, scope: Scope, read: Receive, write: Send) -> None:
+        response = await self.answer(Request(scope, read))
+        await response(scope, read, write)
+
+    async def answer(self, request: Request) -> Response:
+        start, explain = time.perf_counter(), self._explain
         try:
-            response = await handle(request)
+            response = await self._handle(request)
         except StoreDown as error:
             # The cause may name hosts and users, which are not the client's business.
             _log.error("The store is unavailable: %s", error)
@@ -91,63 +107,23 @@ class Route(APIRoute):
             response = send(explain(status, str(error)), status)
         except ClientDisconnect:
             response = Response(status_code=400)
-        seconds = time.perf_counter() - start
-        self.service.metrics.requests.labels(self.name, response.status_code).observe(seconds)
+        self._timer(response.status_code).observe(time.perf_counter() - start)
         return response
 
 
-class Shortcut:
-    """ASGI middleware that takes POSTs straight to their routes, past FastAPI's own layers."""
+@dataclass
+class Group:
+    """Endpoints that word their errors alike."""
 
-    def __init__(self, app: ASGIApp, routers: Iterable[APIRouter]) -> None:
-        self._app = app
-        routes = (route for router in routers for route in router.routes)
-        self._routes = [r for r in routes if isinstance(r, Route) and r.methods == {"POST"}]
+    service: Service
+    fails: type = Problem
+    explain: Explainer = field(default=lambda status, cause: Problem(cause))
+    endpoints: list[Endpoint] = field(default_factory=list)
 
-    async def __call__(self, scope: Scope, read: Receive, write: Send) -> None:
-        for route in self._routes if scope.get("method") == "POST" else ():
-            if found := route.path_regex.match(scope["path"]):
-                scope["path_params"] = found.groupdict()
-                response = await route.answer(route.endpoint, Request(scope, read))
-                return await response(scope, read, write)
-        return await self._app(scope, read, write)
-
-
-def new_router(
-    service: Service, explain: Explainer = lambda status, cause: Problem(cause)
-) -> APIRouter:
-    # FastAPI makes the routes itself, and takes only their class.
-    return APIRouter(route_class=type("Route", (Route,), {"service": service, "explain": explain}))
-
-
-def documented(
-    *, takes: object = None, gives: object = None, by_id: bool = False, fails: object = Problem
-) -> dict[str, Any]:
-    """A route's options, describing its bodies. With nothing that it `gives`, its status is 204."""
-    success = 204 if gives is None else 200
-    extra: dict[str, Any] = {}
-    if takes is not None:
-        extra["requestBody"] = _content(takes)
-    if by_id:
-        schema = {"type": "string", "minLength": 1, "maxLength": MAX_ID_CHARACTERS}
-        extra["parameters"] = [{"name": "id", "in": "path", "required": True, "schema": schema}]
-    responses = {
-        success: {} if gives is None else _content(gives),
-        "4XX": {"description": "A bad request, with its cause", **_content(fails)},
-        503: {"description": "The store is down", **_content(fails)},
-    }
-    return {"status_code": success, "responses": responses, "openapi_extra": extra}
-
-
-def _content(kind: object) -> dict[str, Any]:
-    """References are written out, since a router cannot add to its application's components."""
-    (schema,), named = msgspec.json.schema_components([kind], ref_template="{name}")
-
-    def expand(node: Any) -> Any:
-        if isinstance(node, dict):
-            if "$ref" in node:
-                return expand(named[node["$ref"]])
-            return {key: expand(value) for key, value in node.items()}
-        return list(map(expand, node)) if isinstance(node, list) else node
-
-    return {"content": {"application/json": {"schema": expand(schema)}}}
+    def route(
+        self, method: str, path: str, *, takes: object = None, gives: object = None
+    ) -> Callable[[Handler], None]:
+        """Add a handler, with the types of its bodies. `str` is plain text, and None is no body."""
+        return lambda handle: self.endpoints.append(
+            Endpoint(self, method, path, handle, takes, gives)
+        )

@@ -7,15 +7,16 @@ from importlib.metadata import version
 from typing import Any
 
 import msgspec
-from fastapi import APIRouter, Request, Response
 from msgspec import Struct
+from starlette.requests import Request
+from starlette.responses import Response
 
 from budwood.compiler.program import NULL
 from budwood.dsl.values import Value
 from budwood.runtime.dialogue.agent import Agent
-from budwood.runtime.dialogue.listening import check_text
+from budwood.runtime.dialogue.listening import check_hypotheses, check_text
 from budwood.runtime.model.acts import Act, Hypothesis
-from budwood.runtime.serving.endpoints import documented, new_router, receive, send
+from budwood.runtime.serving.endpoints import Endpoint, Group, receive, send
 from budwood.runtime.serving.messages import Message
 from budwood.runtime.serving.service import Service
 from budwood.runtime.serving.waiting import about_to_read
@@ -91,17 +92,15 @@ class Failure(Struct):
     help: str | None = None
 
 
-def rasa_router(service: Service) -> APIRouter:
+def rasa_endpoints(service: Service) -> list[Endpoint]:
     release = version("budwood")
 
     def failure(status: int, cause: str) -> Failure:
         return Failure(release, cause, "BadRequest" if status < 500 else "Unavailable", status)
 
-    router = new_router(service, failure)
+    group = Group(service, Failure, failure)
 
-    @router.post(
-        "/webhooks/rest/webhook", **documented(takes=Incoming, gives=list[Outgoing], fails=Failure)
-    )
+    @group.route("POST", "/webhooks/rest/webhook", takes=Incoming, gives=list[Outgoing])
     async def webhook(request: Request) -> Response:
         """Rasa's REST channel."""
         incoming = await receive(request, Incoming)
@@ -109,13 +108,18 @@ def rasa_router(service: Service) -> APIRouter:
         job = partial(_converse, service, sender, check_text(incoming.message))
         return send(await service.lanes.run(sender, job))
 
-    @router.post("/model/parse", **documented(takes=Sentence, gives=Parsed, fails=Failure))
+    @group.route("POST", "/model/parse", takes=Sentence, gives=Parsed)
     async def parse(request: Request) -> Response:
         """What a sentence means on its own, in the form that Rasa gives."""
         text = check_text((await receive(request, Sentence)).text)
         return send(await service.lanes.run(None, partial(_parse, service.agent, text)))
 
-    return router
+    @group.route("GET", "/webhooks/rest/", gives=dict[str, str])
+    async def channel(request: Request) -> Response:
+        """What Rasa's clients ask, to see that the channel is there."""
+        return send({"status": "ok"})
+
+    return group.endpoints
 
 
 def read_payload(text: str) -> Hypothesis | None:
@@ -147,14 +151,16 @@ def _converse(service: Service, sender: str, text: str) -> list[Outgoing]:
         return []
     acts = read_payload(text)
     answer = service.turn(sender, Message(text) if acts is None else Message(user=[acts]))
-    buttons = [Button(choice, choice) for choice in answer.choices]
-    return [Outgoing(sender, answer.text, buttons)] if answer.text else []
+    if answer.choices and answer.text:
+        return [Outgoing(sender, answer.text, [Button(each, each) for each in answer.choices])]
+    # As in Rasa, an empty line starts another bubble.
+    return [Outgoing(sender, part) for part in answer.text.strip().split("\n\n") if part]
 
 
 def _parse(agent: Agent, text: str) -> Parsed:
     about_to_read(text)
     if payload := read_payload(text):
-        hypotheses = [payload]
+        hypotheses = check_hypotheses([payload])
         spans = [(act, 0, len(text)) for act in payload.acts]
     else:
         hypotheses = agent.understand(text)

@@ -70,6 +70,13 @@ def test_with_a_token_this_machine_may_only_talk(client):
     assert statuses(local, TALK, headers={"Host": "rebound.example"}) == {401}
 
 
+@pytest.mark.parametrize("proxy", ["127.0.0.1", "::1"])
+def test_a_proxy_on_this_machine_does_not_make_its_clients_local(client, proxy):
+    forwarded = client(Access("secret"), proxy)
+    for chain, status in [(ELSEWHERE, 401), (f"127.0.0.1, {ELSEWHERE}", 401), ("::1", 200)]:
+        assert statuses(forwarded, TALK, headers={"X-Forwarded-For": chain}) == {status}
+
+
 def test_other_machines_need_the_token(client):
     remote = client(Access("secret"), ELSEWHERE)
     for wrong in ("", "Bearer secre", "Bearer secrets", "Basic !", "secret"):

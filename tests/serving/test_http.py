@@ -1,6 +1,7 @@
 """The routes, on a real server."""
 
 import asyncio
+import gzip
 import subprocess
 import sys
 from pathlib import Path
@@ -85,6 +86,25 @@ def test_a_bad_request_names_its_cause_and_stores_nothing(server, path, body, st
     assert server.request("GET", "/conversations/bad").status == 404
 
 
+@pytest.mark.parametrize(
+    ("headers", "body", "status", "cause"),
+    [
+        ({"Transfer-Encoding": "chunked"}, b"10000\r\n%s\r\n" % (b" " * 2**16) * 17, 413, "1 MB"),
+        ({"Content-Length": str(2**40)}, b"", 413, "1 MB"),
+        ({"Content-Encoding": "gzip"}, gzip.compress(b" " * 2**22), 415, "compressed"),
+    ],
+    ids=["chunked", "announced", "compressed"],
+)
+def test_a_large_body_is_refused_before_it_ends(server, headers, body, status, cause):
+    reply = server.request("POST", TURNS, body, headers)
+    assert (reply.status, cause in reply.body["detail"]) == (status, True)
+
+
+def test_an_unknown_route_or_method_is_refused(server):
+    assert "/openapi.json" in server.request("GET", "/conversation/a").body["detail"]
+    assert server.request("POST", "/health").status == 405
+
+
 def test_a_deeply_nested_context_is_refused(server, name):
     for depth in (100, 950, 5000):
         body = b'{"context": {"a": %s%s}}' % (b"[" * depth, b"]" * depth)
@@ -125,6 +145,10 @@ def test_rasa_clients_can_book(server, name):
 def test_rasa_messages_without_a_sender_share_an_id(server):
     (said,) = server.request("POST", WEBHOOK, {"message": "hello", "metadata": {}}).body
     assert said["recipient_id"] == "default"
+
+
+def test_rasa_clients_can_see_that_the_channel_is_there(server):
+    assert server.request("GET", "/webhooks/rest/").body == {"status": "ok"}
 
 
 def test_parse_answers_as_rasa_does(server):
@@ -171,7 +195,7 @@ def test_serving_imports_nothing_that_trains(start):
     server.turn("a", text="a table for four at 7pm")
     server.turn("a", user="hello")
     imported = {line.rpartition("|")[2].strip() for line in server.errors.splitlines()}
-    assert "fastapi" in imported
+    assert "uvicorn" in imported and "fastapi" not in imported
     assert not imported & {"torch", "sklearn", "scipy", "sklearn_crfsuite", "rich", "ruamel.yaml"}
 
 

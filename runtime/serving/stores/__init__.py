@@ -27,6 +27,8 @@ def open_store(url: str = DEFAULT_STORE, *, ttl: float = DEFAULT_TTL) -> Store:
     match scheme.lower():
         case "memory":
             return MemoryStore(ttl)
+        case "sqlite" if rest == "///:memory:":  # and not a file of that name
+            return MemoryStore(ttl)
         case "sqlite" if rest.startswith("///") and rest.strip("/"):
             return SQLiteStore(rest.removeprefix("///"), ttl)
         case "redis" | "rediss":
