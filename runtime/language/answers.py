@@ -1,4 +1,4 @@
-"""Answers to the bot's questions: a bare value, as against gibberish, and a hedged yes."""
+"""Answers to the bot's questions: a bare value, a hedged yes and a refusal."""
 
 from budwood.runtime.language.tokens import Tokens
 from budwood.runtime.language.words import Words
@@ -44,6 +44,14 @@ def is_hedged(tokens: Tokens, words: Words) -> bool:
     if left and (left[0] in language.questions or (is_question and left[0] not in words.decisive)):
         return True
     return not {*language.hedges, *language.negative}.isdisjoint(left)
+
+
+def is_refused(tokens: Tokens, at: int, words: Words) -> bool:
+    """Whether the user says not to do what this word says: "don't cancel"."""
+    language, before = words.language, tokens.words[:at]
+    ban = _edge(before, language.bans, at_end=True)
+    is_command = ban > 0 and tokens.pause_before(at - ban)
+    return is_command or _edge(before, language.refusals, at_end=True) > 0
 
 
 def _edge(words: list[str], phrases: list[str], *, at_end: bool) -> int:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import Literal, NamedTuple
 
@@ -121,6 +121,9 @@ class Lexicon:
         self._synonyms = [(term.text, term.value) for term in terms if term.kind == "synonym"]
         self._authored = authored.union("".join(words_of(text)) for text, _ in self._synonyms)
         self._add_synonyms()
+        self._shelves = defaultdict(list)  # the words that a slip may be for, by initial and length
+        for word in filter(str.isalpha, self._spellings):
+            self._shelves[word[0], len(word)].append(word)
 
     def find(
         self, tokens: Tokens, quantities: Iterable[Quantity], asked: int | None = None
@@ -268,13 +271,6 @@ class Lexicon:
         )
         is_clear = len(near) == 1 or (len(near) > 1 and near[0][0] < near[1][0])
         return (near[0][1], "misspelt") if is_clear else None
-
-    @cached_property
-    def _shelves(self) -> dict[tuple[str, int], list[str]]:
-        shelves = defaultdict(list)
-        for word in filter(str.isalpha, self._spellings):
-            shelves[word[0], len(word)].append(word)
-        return dict(shelves)
 
 
 def column_values(table: Table | None, name: str | None) -> list[Value]:

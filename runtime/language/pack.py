@@ -17,7 +17,7 @@ from budwood.dsl.syntax import Choice, Name
 from budwood.dsl.values import quote
 from budwood.runtime.language.quantities import FIELDS, in_digits
 from budwood.runtime.language.stored import Language, Numerals
-from budwood.runtime.language.tokens import words_of
+from budwood.runtime.language.tokens import phrase_of, words_of
 
 Piece = str | Fill | Either
 
@@ -41,11 +41,11 @@ class Pack:
     notions: list[Notion]
 
     def notions_of(self, slot: Slot) -> list[Notion]:
-        called = {" ".join(words_of(name)) for name in (slot.name, *slot.called)}
+        called = {phrase_of(name) for name in (slot.name, *slot.called)}
         return [
             notion
             for notion in self.notions
-            if any(" ".join(words_of(name)) in called for name in notion.names)
+            if any(phrase_of(name) in called for name in notion.names)
         ]
 
 
@@ -100,8 +100,8 @@ def load_language(code: str) -> Language:
         alike={
             word: line.split()[0] for line in words["alike"].splitlines() for word in line.split()
         },
-        before_answer=[" ".join(words_of(text)) for text in _expansions([answers["before"]])],
-        after_answer=[" ".join(words_of(text)) for text in _expansions([answers["after"]])],
+        before_answer=list(map(phrase_of, _expansions([answers["before"]]))),
+        after_answer=list(map(phrase_of, _expansions([answers["after"]]))),
         numerals=numerals,
         patterns={
             kind: [
@@ -115,7 +115,9 @@ def load_language(code: str) -> Language:
         },
         meanings=meanings,
         hedges=words["hedges"].split(),
-        idioms=[" ".join(words_of(idiom)) for idiom in words["idioms"]],
+        idioms=list(map(phrase_of, words["idioms"])),
+        refusals=list(map(phrase_of, words["refusals"])),
+        bans=list(map(phrase_of, words["bans"])),
         questions=words["questions"].split(),
         mail=words["mail"],
     )

@@ -6,7 +6,6 @@ from datetime import date, datetime
 from math import ceil
 from typing import Any
 
-import msgspec
 from numpy.typing import NDArray
 
 from budwood.compiler.program import NULL, Program
@@ -19,7 +18,7 @@ from budwood.runtime.language.linear import Numbering, SentenceModel
 from budwood.runtime.language.quantities import Quantities
 from budwood.runtime.language.reader import Reader
 from budwood.runtime.language.readings import Heard, Reading, Slots
-from budwood.runtime.language.stored import WAIVER, Label, Layer, Stored, arrays_of
+from budwood.runtime.language.stored import WAIVER, Label, Layer, Stored, arrays_of, read_stored
 from budwood.runtime.language.tokens import Tokens, tokenise, words_of
 from budwood.runtime.model.acts import Act, Hypothesis
 from budwood.runtime.model.part import Part
@@ -49,7 +48,7 @@ class Parser:
     """
 
     def __init__(self, part: Part, program: Program, table: Table | None) -> None:
-        stored = msgspec.convert(part.data, Stored)
+        stored = read_stored(part.data)
         self._program = program
         self._names = [slot.name for slot in stored.slots]
         self._numbers = stored.numbers()

@@ -1,5 +1,6 @@
 """Putting acts into words, from the language pack and the bot's own phrases."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from random import Random
@@ -23,6 +24,7 @@ from budwood.runtime.model.acts import Act
 VALUE_INTENTS = ("inform", "deny", "confirm")
 _OPENERS = ("hello", "affirm", "negate")
 _TRIES = 30
+_PLURAL = re.compile("(?<=ss)es$|(?<![su])s$")
 _PLAIN_HOURS = {f"{hour:02}:00": str(hour % 12 or 12) for hour in USUAL_HOURS}
 # Markers that no text holds, since half a surrogate pair cannot be read from a file.
 _ITEM, _ITEMS, _SPACE, _PADDING = "\ud800", "\ud801", "\ud802", "\ud803"
@@ -40,8 +42,8 @@ class Phraser:
         self._numerals = {str(number): word for word, number in reversed(digits.items())}
         self._has_table = table is not None
         entities = program.entities
-        things = [program.domain, *([entities.name.removesuffix("s")] if entities else [])]
-        self._things = [thing.replace("_", " ") for thing in things]
+        things = [program.domain, *([entities.name] if entities else [])]
+        self._things = [_PLURAL.sub("", thing).replace("_", " ") for thing in things]
         self._notions = {name: self._pack.notions_of(slot) for name, slot in program.slots.items()}
         self._echoes = _echoes(program)
         self._synonyms: dict[Value, list[str]] = {}

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from budwood.runtime.language.answers import bare_answer, is_hedged
+from budwood.runtime.language.answers import bare_answer, is_hedged, is_refused
 from budwood.runtime.language.features import hint_features
 from budwood.runtime.language.guessing import Guesser
 from budwood.runtime.language.lexicon import NAMED_KINDS, Mention
@@ -23,6 +23,7 @@ _NO_MENTION = 0.05  # what is left of "it only gives values" when none is found
 _CHANCE_QUANTITY = 0.2  # how often a number or a date turns up in talk of something else
 _HEDGED = 0.65  # too little for a read-back to take as consent
 _SURE = 0.6
+_RULED_OUT = -3.0  # a margin
 _BARE_INFORM = Heard(Label("inform"))
 _YES, _NO = Heard(Label("affirm")), Heard(Label("negate"))
 _EMPTY = (NOTHING, ONLY_MENTIONS)
@@ -41,6 +42,10 @@ class Reader:
         self._rivals = frozenset(at for at, label in enumerate(models.labels) if label.is_custom)
         self._heard = [[Heard(act) for act in label.acts()] for label in models.labels]
         self._partners = frozenset(models.partners)
+        self._verbs: dict[str, list[int]] = {}  # the labels whose intents' names begin with each
+        for at, label in enumerate(models.labels):
+            if label.is_custom or label.intent in ("cancel", "restart"):
+                self._verbs.setdefault(label.intent.partition("_")[0].lower(), []).append(at)
         self._numbering = numbering
         self._sentence = SentenceModel(models.sentence_features, arrays["sentence"], numbering)
         self._meaning = arrays.get("meaning")
@@ -64,6 +69,8 @@ class Reader:
         margins = self._sentence.margins(self._numbering(hint_features(hints)) + sentence)
         if embedding is not None and self._meaning is not None:
             margins += embedding @ self._meaning
+        if not self._verbs.keys().isdisjoint(tokens.words):
+            self._turn_down(tokens, margins)
         sets = self._label_sets(margins.tolist())
         topic = next((self._labels[at].intent for at in sets[0][0] if at in self._rivals), "")
         mentions = self._guesser.complete(tokens, mentions, hints, topic, slots, asked)
@@ -80,6 +87,16 @@ class Reader:
         if asked is None or not slots.takes_text(asked):
             return readings
         return _with_answer(readings, tokens, asked, slots.is_open(asked), self.words)
+
+    def _turn_down(self, tokens: Tokens, margins: Weights) -> None:
+        """To a classifier of words, "don't cancel" is much like "cancel". It is a "no"."""
+        said = [(at, word) for at, word in enumerate(tokens.words) if word in self._verbs]
+        wanted = {word for at, word in said if not is_refused(tokens, at, self.words)}
+        refused = [label for _, word in said if word not in wanted for label in self._verbs[word]]
+        if refused:
+            no = self._labels.index(_NO.label if _NO.label in self._labels else NOTHING)
+            margins[no] = margins[[no, *refused]].max()
+            margins[refused] = _RULED_OUT
 
     def _label_sets(self, margins: list[float]) -> list[tuple[tuple[int, ...], float]]:
         """The likely sets of whole-sentence labels, best first, with weights."""

@@ -54,6 +54,8 @@ def mention_readings(
             margins[_COLUMN["none"]] = -_ASKED  # "just one", when asked how many
             margins[_COLUMN["inform"]] += 1
         roles = _roles(tokens, mention, margins, slots)
+        if "confirm" in roles and _is_subject(mention, mentions, slots):
+            roles["inform"] = roles.get("inform", 0.0) + roles.pop("confirm")
         senses = _candidates(tokens, mention, slots, asked, named)
         options = _options(mention, roles, _weighed(tokens, mention, senses, margins, asked), slots)
         beam = [
@@ -76,6 +78,14 @@ def _roles(
     scale = TRUST[mention.source] / sum(odds.values())
     del odds["none"]
     return {role: odd * scale for role, odd in odds.items() if odd * scale > FLOOR / 4}
+
+
+def _is_subject(mention: Mention, mentions: Sequence[Mention], slots: Slots) -> bool:
+    """Whether it names the entity that the rest is about: "what is the phone number of Lotus"."""
+    is_entity = any(slot == slots.label for slot, _ in mention.senses)
+    return is_entity and any(
+        each.senses and slots.label not in dict(each.senses) for each in mentions
+    )
 
 
 def _candidates(

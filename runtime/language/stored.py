@@ -8,6 +8,7 @@ by its position in `Stored.slots`, and intents by the names that they had in its
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 from msgspec import Struct
 from numpy.typing import NDArray
 
@@ -82,6 +83,8 @@ class Language(Struct, frozen=True):
     hedges: list[str] = []
     idioms: list[str] = []
     questions: list[str] = []  # the words that open one
+    refusals: list[str] = []
+    bans: list[str] = []
     mail: list[str] = []
 
     def is_mail(self, called: str) -> bool:
@@ -130,6 +133,19 @@ class Stored(Struct, frozen=True):
 
     def numbers(self) -> dict[str, int]:
         return {slot.name: at for at, slot in enumerate(self.slots) if slot.name is not None}
+
+
+def read_stored(data: dict[str, Any]) -> Stored:
+    """Each fitting names much the same features, and one copy of each saves 3 MB an extension.
+
+    So the lists of `data` are given the shared copies too, which leaves them equal.
+    """
+    shared: dict[str, str] = {}
+    for record in (*data.get("models", ()), *data.get("layers", ())):
+        for name, features in record.items():
+            if name.endswith("_features"):
+                features[:] = map(shared.setdefault, features, features)
+    return msgspec.convert(data, Stored)
 
 
 def arrays_of(arrays: Mapping[str, NDArray[Any]], models: int) -> dict[str, NDArray[Any]]:

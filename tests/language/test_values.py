@@ -20,7 +20,8 @@ slot duration requestable is number
 slot work_email
 slot patient called "patient name"
 slot order called "order number"
-intent inform, request, affirm, negate
+intent inform, request, confirm, affirm, negate, deny, cancel
+intent book_visit: "book an appointment", "I can't book"
 """
 
 
@@ -44,6 +45,7 @@ def desk(learner, tmp_path_factory):
         ("my order number is ZX-55", "patient", "inform(order=ZX-55)"),
         ("the order number is 5567", None, "inform(order=5567)"),
         ("the patient name is Kim Wu", None, "inform(patient=Kim Wu)"),
+        ("what is the fee of Ben Ortiz", None, "inform(name=Ben Ortiz) request(fee)"),
         ("how long does it take", None, "request(duration)"),
     ],
 )
@@ -58,6 +60,21 @@ def test_a_question_is_no_consent(desk):
 
     assert max(map(consent, ["did you do it", "right now?", "ok?", "why do you need it"])) < 0.8
     assert min(map(consent, ["do it", "why not", "yes?", "yes, what is the fee?"])) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("text", "acts"),
+    [
+        ("don't cancel", "negate"),
+        ("please do not book it", "negate"),
+        ("I don't want to book an appointment", "negate"),
+        ("why don't you book an appointment", "book_visit"),
+        ("I can't book", "book_visit"),
+        ("anyone but Ben Ortiz", "deny(name=Ben Ortiz)"),
+    ],
+)
+def test_what_the_user_turns_down_is_not_asked_for(desk, text, acts):
+    assert desk.best(text) == acts
 
 
 def test_a_short_form_does_not_hide_a_row_of_that_name(desk):
