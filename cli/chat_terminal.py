@@ -43,6 +43,8 @@ class Terminal:
                 break
             try:
                 self.take(line)
+            except BrokenPipeError:
+                raise  # nobody is reading any more
             except (BudwoodError, OSError) as error:
                 say(str(error), colour="red", err=True)
         logger.removeHandler(notes)

@@ -1,6 +1,7 @@
 """The entry point. A command's module is imported only when that command runs."""
 
 import atexit
+import errno
 import gc
 import os
 from importlib import import_module
@@ -36,9 +37,10 @@ class Commands(click.Group):
         except MemoryError as error:
             raise click.ClickException("there is not enough memory for this job") from error
         except OSError as error:
-            if error.filename is None:
+            if error.filename is None and error.errno != errno.ENOSPC:
                 raise
-            raise click.ClickException(f"{error.filename}: {error.strerror}") from error
+            place = "" if error.filename is None else f"{error.filename}: "
+            raise click.ClickException(visible(f"{place}{error.strerror}")) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

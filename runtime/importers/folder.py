@@ -72,7 +72,7 @@ def write_folder(
     folder = Path(output)
     with TemporaryDirectory() as scratch:
         imported = _stage(draft, Path(scratch))
-        for name in imported.files:
+        for name in imported.files if folder.is_dir() else ():
             refuse_overwrite(folder / name, inputs)
         files = {name: Path(scratch, name).read_bytes() for name in imported.files}
     write_project(folder, files, force=force, remedy="choose another folder, or use --force")

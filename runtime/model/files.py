@@ -20,12 +20,9 @@ def write_whole(path: StrPath) -> Iterator[BinaryIO]:
 
     A file that is replaced keeps its permissions, and a link to it stays a link.
     """
-    target = Path(os.path.realpath(path))
+    target = _destination(path)
     with _draft_for(target) as draft:
         try:
-            # Renaming onto a device such as /dev/null would replace the device.
-            if target.exists() and not target.is_file():
-                raise InputError(path, "cannot be written: it is a folder or a device, not a file")
             with draft.open("xb") as file:
                 with suppress(FileNotFoundError):
                     shutil.copymode(target, draft)
@@ -36,19 +33,31 @@ def write_whole(path: StrPath) -> Iterator[BinaryIO]:
         except OSError as error:
             if error.filename not in (None, str(draft), str(target)):
                 raise  # about some other file that the block used
-            missing = isinstance(error, FileNotFoundError)
-            cause = "its folder does not exist" if missing else error.strerror or error
-            raise InputError(path, f"cannot be written: {cause}") from error
+            raise InputError(path, f"cannot be written: {error.strerror or error}") from error
 
 
 def refuse_overwrite(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
-    """Raise if `output` is one of the inputs, by whatever path or link."""
+    """Raise, before the work is done, if `output` is an input by any path, or cannot be a file."""
+    _destination(output)
     for source in inputs:
         with suppress(OSError):  # what does not exist cannot be overwritten
             if source is not None and Path(output).samefile(source):
                 raise InputError(
                     output, f"would overwrite the input {source}; choose another output"
                 )
+
+
+def _destination(path: StrPath) -> Path:
+    target = Path(os.path.realpath(path))
+    try:
+        if not target.parent.is_dir():
+            raise InputError(path, "cannot be written: its folder does not exist")
+        # Renaming onto a device such as /dev/null would replace the device.
+        if target.exists() and not target.is_file():
+            raise InputError(path, "cannot be written: it is a folder or a device, not a file")
+    except OSError as error:
+        raise InputError(path, f"cannot be written: {error.strerror}") from error
+    return target
 
 
 @contextmanager

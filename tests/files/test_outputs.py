@@ -82,6 +82,8 @@ def test_an_impossible_destination_is_explained(tmp_path, name, cause):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match=cause), write_whole(tmp_path / name):
         pass
+    with pytest.raises(InputError, match=cause):
+        refuse_overwrite(tmp_path / name, [])
 
 
 def test_an_input_is_recognised_by_any_path_or_link(old):

@@ -138,3 +138,11 @@ def test_watch_extends_the_model_and_goes_on(starter, tmp_path):
         os.close(screen.terminal)
     assert "ask_pets" in load_model(tmp_path / "new.bud").program.intents
     assert (tmp_path / "bot.bud").read_bytes() == model
+
+
+def test_it_stops_quietly_when_nobody_reads_on(bookings):
+    script = 'yes /hello | head -9999 | "$0" chat "$1" | head -1'
+    program = Path(sys.executable).with_name("budwood")
+    done = subprocess.run(["sh", "-c", script, program, bookings], capture_output=True, text=True)
+    assert done.stdout.startswith("bot> ")
+    assert "pipe" not in done.stderr
