@@ -74,7 +74,7 @@ class Filling:
     def _find_twins(self) -> dict[str, str]:
         """Slots that always hold what another does, each with that other. Forms' come first."""
         firsts: dict[Hashable, str] = {}
-        twins = {}
+        twins: dict[str, str] = {}
         slots = self._domain.slots
         for name in sorted(slots, key=lambda name: name not in self.required):
             slot = slots[name]
