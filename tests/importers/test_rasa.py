@@ -149,7 +149,7 @@ def test_lookup_values_and_synonyms_are_taught(imported):
 def test_the_stub_serves_every_call(imported, model):
     calls = runpy.run_path(str(imported[0] / "calls.py"))
     reply = Agent.load(model, calls=calls).start().hear("ask_points")
-    assert reply.text == "(action_points is not written yet.)"
+    assert reply.text == "(action_points is not written yet.) You have <points> points."
 
 
 def test_test_stories_are_never_trained_on(imported, tmp_path):
