@@ -17,9 +17,12 @@ from budwood.runtime.dialogue.state import Found, Query, State
 
 Search = Callable[[dict[str, Value]], Iterable[Mapping[str, object]]]
 T = TypeVar("T")
+_Pairs = Collection[tuple[str, Value]]
 
 _LIVE_ROWS_KEPT = 5
 _MOST_SETS_KEPT, _MOST_BITS_KEPT = 512, 2**26
+# In a table this long, a rare value's rows are quicker to check one by one than to intersect.
+_LONG_TABLE, _FEW_ROWS = 50_000, 64
 _PIECE = 4096
 _PIECE_BITS = (1 << _PIECE) - 1
 _log = logging.getLogger(__name__)
@@ -64,10 +67,25 @@ class _Column:
         written[None] = len(self._values)
         kind = np.min_scalar_type(len(self._values))
         self._items = np.fromiter(map(written.__getitem__, items), kind, len(items))
+        self._by_code = None  # the positions of the items, in order of their codes
+        if len(cells) >= _LONG_TABLE and len(self._values) * _FEW_ROWS >= len(items):
+            self._by_code = self._items.argsort(kind="stable").astype(np.int32)
+            self._starts = np.append(0, np.bincount(self._items)).cumsum(dtype=np.int32)
 
     def spelling(self, value: Value) -> Value | None:
         code = self._codes.get(comparable(value))
         return None if code is None else self._values[code]
+
+    def few_rows(self, wanted: Value) -> list[int] | None:
+        """The rows that hold a value, in order, if they are a few of a long table's."""
+        if self._by_code is None or interval(wanted):
+            return None
+        if (code := self._codes.get(comparable(wanted))) is None:
+            return []
+        items = self._by_code[self._starts[code] : self._starts[code + 1]]
+        if len(items) > _FEW_ROWS:
+            return None
+        return sorted(set((items if self._owners is None else self._owners[items]).tolist()))
 
     def rows(self, wanted: Value) -> int:
         if self._numbers and (bound := interval(wanted)):
@@ -93,6 +111,7 @@ class Index:
     def __init__(self, table: Table, entities: Entities, searched: Collection[str]) -> None:
         self._table = table
         self._key = entities.key
+        self._is_long = len(table) >= _LONG_TABLE
         self._everything = (1 << len(table)) - 1
         self._positions = _shared(table, self._key, _positions)
         self._columns = {name: _shared(table, name, _Column) for name in searched}
@@ -126,17 +145,35 @@ class Index:
         offered: Cell,
         rejected: tuple[Cell, ...],
     ) -> Found:
-        matches = self._everything
-        for field, wanted in constraints:
-            matches &= self._rows(field, wanted)
-        for field, unwanted in excluded:
-            matches ^= matches & self._rows(field, unwanted)
         keys = self._table.columns[self._key]
         current = self._position(offered) if isinstance(offered, Value) else None
-        kept = [current] if current is not None and matches & (1 << current) else []
-        others = (at for at in _members(matches) if at != current and keys[at] not in rejected)
+        if (few := self._check_few(constraints, excluded)) is not None:
+            count, members, fits = len(few), iter(few), current in few
+        else:
+            matches = self._everything
+            for field, wanted in constraints:
+                matches &= self._rows(field, wanted)
+            for field, unwanted in excluded:
+                matches ^= matches & self._rows(field, unwanted)
+            count, members = matches.bit_count(), _members(matches)
+            fits = current is not None and bool(matches & (1 << current))
+        kept = [current] if current is not None and fits else []
+        others = (at for at in members if at != current and keys[at] not in rejected)
         rows = [self._table.row(at) for at in (*kept, *islice(others, 1))]
-        return Found(Query(dict(constraints), list(excluded)), matches.bit_count(), rows)
+        return Found(Query(dict(constraints), list(excluded)), count, rows)
+
+    def _check_few(self, constraints: _Pairs, excluded: _Pairs) -> list[int] | None:
+        """The rows that match, if one constraint alone leaves only a few."""
+        cells = self._table.columns
+        for field, rare in constraints if self._is_long else ():
+            if (rows := self._columns[field].few_rows(rare)) is not None:
+                return [
+                    at
+                    for at in rows
+                    if all(satisfies(cells[name][at], value) for name, value in constraints)
+                    and not any(satisfies(cells[name][at], value) for name, value in excluded)
+                ]
+        return None
 
 
 def _shared(table: Table, field: str, kind: Callable[[list[Cell]], T]) -> T:

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,15 +66,25 @@ NUMBERS = st.none() | st.integers(0, 5)
 WANTED = {"text": WORDS, "number": st.integers(0, 5) | st.sampled_from(["<3", ">=2", "1..4"])}
 
 
-@given(st.lists(st.tuples(TEXTS, NUMBERS), min_size=1), st.fixed_dictionaries({}, optional=WANTED))
-def test_the_index_agrees_with_a_scan(cells, constraints):
+@pytest.mark.parametrize("long_table", [1, 50_000])
+@given(
+    st.lists(st.tuples(TEXTS, NUMBERS), min_size=1),
+    st.fixed_dictionaries({}, optional=WANTED),
+    st.lists(st.tuples(st.just("text"), WORDS), max_size=1),
+)
+def test_the_index_agrees_with_a_scan(long_table, cells, constraints, excluded):
     texts, numbers = map(list, zip(*cells, strict=True))
     table = Table({"id": list(map(str, range(len(cells)))), "text": texts, "number": numbers})
     rows = map(table.row, range(len(table)))
     scanned = [r for r in rows if all(satisfies(r[s], v) for s, v in constraints.items())]
-    index = Index(table, Entities("things", "id", "id", {}), WANTED)
-    found = index.search(State(), Query(constraints))
+    scanned = [r for r in scanned if not any(satisfies(r[s], v) for s, v in excluded)]
+    with patch("budwood.runtime.dialogue.search._LONG_TABLE", long_table):
+        index = Index(table, Entities("things", "id", "id", {}), WANTED)
+    found = index.search(State(), Query(constraints, excluded))
     assert (found.count, found.rows) == (len(scanned), scanned[:1])
+    if len(scanned) > 1:
+        found = index.search(State(offered=scanned[-1]), Query(constraints, excluded))
+        assert found.rows == [scanned[-1], scanned[0]]
 
 
 def test_alternatives_come_in_the_tables_order_however_far_apart(tmp_path):
