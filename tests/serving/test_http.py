@@ -151,6 +151,14 @@ def test_rasa_clients_can_see_that_the_channel_is_there(server):
     assert server.request("GET", "/webhooks/rest/").body == {"status": "ok"}
 
 
+def test_an_empty_line_starts_another_message_for_rasa_clients(service_of):
+    rows = [{"name": "Upper\n\nLower", "food": "thai", "area": "west", "pricerange": "cheap"}]
+    client = TestClient(FastAPI(routes=create_router(service_of(entities=rows)).routes))
+    wish = '/inform{"food": "thai", "area": "west", "pricerange": "cheap"}'
+    said = client.post(WEBHOOK, json={"message": wish}).json()
+    assert [each["text"][:5] for each in said] == ["Upper", "Lower"]
+
+
 def test_parse_answers_as_rasa_does(server):
     text = "I want thai food"
     parsed = server.request("POST", "/model/parse", {"text": text}).body

@@ -190,3 +190,11 @@ def test_a_bad_url_is_explained_without_its_password(tmp_path, given, cause):
         open_store(given.format(tmp_path))
     assert "secret" not in str(raised.value)
     assert (tmp_path / "notes.txt").read_text() == "These are my notes. " * 20
+
+
+def test_sqlites_name_for_memory_makes_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with open_store("sqlite:///:memory:") as store:
+        store.save("a", b"words", None)
+        assert store.load("a").data == b"words"
+    assert list(tmp_path.iterdir()) == []
