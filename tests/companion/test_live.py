@@ -90,6 +90,20 @@ def test_taught_by_the_rules_it_must_still_beat_the_current_model(bot, pleasing,
     assert verdict.promoted == promoted
 
 
+@pytest.mark.parametrize(("said", "due"), [("bye", "bye"), (THAI, None)])
+def test_no_reward_teaches_it_to_be_rude(bot, said, due):
+    """Every dialogue fails, so the explorer tries all that it may."""
+    agent, taken = Agent(preferring(bot, due or "offer")), set()
+    companion = Companion(agent.model)
+    for _ in range(150):
+        companion.attach(chat := agent.start())
+        taken.update(actions(chat.hear(said)))
+        companion.finish(chat.state.id, success=False)
+        companion.train()
+    assert taken == {due} if due else len(taken) > 2
+    assert taken.isdisjoint({"hello", "repeat"})
+
+
 def test_without_feedback_users_meet_only_the_teacher(agent):
     companion = Companion(agent.model)
     assert set(serve(agent, companion, 60, lambda action: None)) == {"offer"}

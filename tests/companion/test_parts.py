@@ -130,14 +130,20 @@ def test_the_predictor_goes_on_judging_when_the_budget_is_spent(lesson, rng):
 )
 def test_when_each_heuristic_asks(rng, name, gap, prospect, fires):
     heuristic = Heuristic(Scheme("ea", heuristic=name))
-    move, values = Move(np.zeros(1), np.array([True, True, False]), 1), np.array([0, gap, 99])
+    move, values = (
+        Move(np.zeros(1), *[np.array([True, True, False])] * 2, 1),
+        np.array([0, gap, 99]),
+    )
     for earlier in [0.0] * 5 + [0.5] * 25:
         heuristic.fires(move, Proposal(1, values, earlier), rng)
     assert heuristic.fires(move, Proposal(1, values, prospect), rng) == fires
 
 
 def test_rand_asks_three_times_in_five(rng):
-    heuristic, move = Heuristic(Scheme("ea", heuristic="rand")), Move(np.zeros(1), [True], 1)
+    heuristic, move = (
+        Heuristic(Scheme("ea", heuristic="rand")),
+        Move(np.zeros(1), [True], [True], 1),
+    )
     asked = [heuristic.fires(move, Proposal(0, np.zeros(1), 0), rng) for _ in range(1000)]
     assert np.mean(asked) == pytest.approx(0.6, abs=0.05)
 

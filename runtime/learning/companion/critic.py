@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from budwood.runtime.learning.companion.experience import Columns
 from budwood.runtime.learning.companion.relations import Relations
-from budwood.runtime.model.encoding import Floats, Indices
+from budwood.runtime.model.encoding import Floats, Indices, Mask
 
 # A turn costs less than in the papers: success is what users come for.
 _TURN_COST = 0.005
@@ -72,8 +72,11 @@ class Critic:
         self.weights = self._prior.astype(np.float32)
         self._factor = torch.from_numpy(np.diag(self._precision**0.5))
 
-    def fit(self, rows: Columns) -> None:
-        """`rows` are whole dialogues in order, though the first may have lost its start."""
+    def fit(self, rows: Columns, options: Mask) -> None:
+        """`rows` are whole dialogues in order, though the first may have lost its start.
+
+        `options` are the actions that the policy would choose among in each.
+        """
         context = self.relations.context(rows["features"], rows["advised"])
         design = self._design(rows, context)
         kinds = self.relations.kinds[rows["action"]]
@@ -90,7 +93,7 @@ class Critic:
             baseline = design[:, : self._baseline] @ self.weights[: self._baseline]
             opinion = self.opinion(self.weights)
             advantages = opinion.advantages(rows["features"], context, rows["advised"])
-            returns = _returns(rows, baseline[:, None] + advantages) + rows["extra"]
+            returns = _returns(rows, options, baseline[:, None] + advantages) + rows["extra"]
             evidence = self._precision * self._prior
             for chosen, places, block in blocks:
                 evidence[places] += returns[chosen] @ block / _NOISE**2
@@ -141,10 +144,10 @@ def _history(rows: Columns, context: Floats, own: Floats) -> Floats:
     return history
 
 
-def _returns(rows: Columns, values: Floats) -> Floats:
+def _returns(rows: Columns, options: Mask, values: Floats) -> Floats:
     """λ-returns of the greedy policy. Uncut where a later move departed from it, they diverge."""
     left = rows["left"]
-    best = np.where(rows["allowed"], values, -np.inf).max(1)
+    best = np.where(options, values, -np.inf).max(1)
     made = values[np.arange(len(left)), rows["action"]]
     trace = _LAMBDA * np.exp(np.minimum(made - best, 0) / _NEARLY_BEST)
     returns: Floats = rows["success"] - np.float32(_TURN_COST) * rows["turns"]

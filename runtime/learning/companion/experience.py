@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from budwood.compiler.layout import action_names, feature_names
 from budwood.compiler.program import Program
 from budwood.runtime.dialogue.state import Turn
+from budwood.runtime.learning.companion.tact import Tact
 from budwood.runtime.learning.learnable import learnable_rules, rule_action
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
 
@@ -23,6 +24,7 @@ class Move(NamedTuple):
 
     features: Floats
     allowed: Mask
+    tactful: Mask  # the allowed actions that are fit to try
     turn: int
     action: int = -1
     advised: int = -1  # the teacher's action, if it gave one
@@ -49,11 +51,13 @@ class Scribe:
     def __init__(self, program: Program) -> None:
         self.encoding = Encoding(feature_names(program), action_names(program))
         self._learnable = frozenset(learnable_rules(program))
+        self._tact = Tact(program)
 
     def move(self, number: int, turn: Turn, action: str | None = None) -> Move:
         encoding = self.encoding
         at = encoding.positions[action] if action else -1
-        return Move(encoding.vector(turn.features), encoding.mask(turn.allowed), number, at, at)
+        masks = encoding.mask(turn.allowed), encoding.mask(self._tact(turn))
+        return Move(encoding.vector(turn.features), *masks, number, at, at)
 
     def write(self, episode: Episode, number: int, turn: Turn, move: Move | None) -> Episode:
         """The episode after the turn with this number, and the move that was made in it, if any."""
@@ -82,6 +86,7 @@ def tabulate(episode: Episode, success: bool | None) -> Columns:
     starts = [*(move.turn for move in moves), episode.turns + 1]
     left = np.arange(len(moves))[::-1]
     return examples(moves) | {
+        "tactful": np.array([move.tactful for move in moves]),
         "advised": np.array([move.advised for move in moves]),
         "extra": np.array([move.extra for move in moves], np.float32),
         "turns": np.diff(starts).astype(np.float32),

@@ -47,6 +47,7 @@ _STEPS, _STEPS_FULLY = 60, 600
 _SHARPNESS = 0.01
 _MOST_REGRET = 0.004  # for a move, in the critic's eyes
 _CHECKED = 2000  # moves that it is measured on
+_WORST_MOVE = 0.25  # the regret for one that is not an option
 # What a person's verdict on an action counts for, beside 1 for a success.
 _PRAISE = 0.3
 
@@ -61,7 +62,7 @@ class _Published(NamedTuple):
 class Guided:
     KEPT = (
         "net", "critic", "rota", "judged", "unjudged", "ruled", "consultant", "news", "regret",
-        "agreement", "draws",
+        "agreement", "draws", "shown",
     )  # fmt: skip
 
     def __init__(
@@ -83,6 +84,7 @@ class Guided:
         self.judged, self.unjudged = Pool(_JUDGED), Pool(_UNJUDGED)
         self.ruled = Pool(_RULED)
         self.consultant = consultant
+        self.shown = np.zeros(len(self.net.encoding.actions), np.bool_)  # by people, against tact
         self.news = 0  # judged dialogues since the last fit
         self.regret = math.inf
         self.agreement: float | None = None
@@ -111,7 +113,8 @@ class Guided:
         published = self._published
         advised = self._answer(self._teacher, question, move)
         doubt = published.doubts[episode.lot]
-        (judged,) = self._judge(doubt, move.features[None], move.allowed[None], [advised])
+        options = self.options(move.allowed[None], move.tactful[None], [advised])
+        (judged,) = self._judge(doubt, move.features[None], options, [advised])
         (own,) = self.net.values(move.features, published.student)
         if episode.actor == STUDENT:
             action = int(best_allowed(own, move.allowed))
@@ -133,6 +136,8 @@ class Guided:
     def store(self, episode: Episode, success: bool | None, rng: np.random.Generator) -> None:
         if episode.ruled:
             self.ruled.add(examples(episode.ruled))
+        for move in episode.moves:
+            self.shown[move.action] |= move.source == "human" and not move.tactful[move.action]
         if episode.moves:
             (self.unjudged if success is None else self.judged).add(tabulate(episode, success))
         if success is None:
@@ -146,7 +151,8 @@ class Guided:
         if not self.judged or (self.news < due and not fully):
             return
         self.news = 0
-        self.critic.fit(self.judged.in_order())
+        rows = self.judged.in_order()
+        self.critic.fit(rows, self.options(rows["allowed"], rows["tactful"], rows["advised"]))
         self.draws = self.critic.draw(self._widths(), rng)
         self._teach(_STEPS_FULLY if fully else _STEPS, rng)
         self.publish()
@@ -157,6 +163,12 @@ class Guided:
 
     def network(self) -> Network:
         return Network(self.net.blocks, self._published.student)
+
+    def options(self, allowed: Mask, tactful: Mask, advised: ArrayLike) -> Mask:
+        """In each turn: the teacher's action, the tactful ones, and those that people have used."""
+        options = tactful | allowed & self.shown
+        options[np.arange(len(options)), np.asarray(advised)] = True
+        return options
 
     def _answer(self, teacher: Teacher, question: Question, move: Move) -> int:
         action = position(teacher.answer(question), self.net.encoding)
@@ -173,24 +185,20 @@ class Guided:
         return _BOLDNESS * self.rota.room * widest ** (np.linspace(0, 1, _DRAWS) ** 6)
 
     def _judge(
-        self, opinion: Opinion, features: Floats, allowed: Mask, advice: ArrayLike
+        self, opinion: Opinion, features: Floats, options: Mask, advice: ArrayLike
     ) -> Floats:
-        """The advantages of the actions that may be tried, and -inf for the others."""
-        advised, relations = np.asarray(advice), self.critic.relations
-        values = opinion.advantages(features, relations.context(features, advised), advised)
-        values[~allowed] = -np.inf
-        # Hanging up cannot be undone, so it needs the teacher's word or the user's.
-        values[
-            (advised != relations.bye) & ~relations.is_leaving(features), relations.bye
-        ] = -np.inf
-        return values
+        """The advantages of the options, and -inf for the other actions."""
+        advised = np.asarray(advice)
+        context = self.critic.relations.context(features, advised)
+        return np.where(options, opinion.advantages(features, context, advised), -np.inf)
 
     def _teach(self, steps: int, rng: np.random.Generator) -> None:
         pools = [pool.in_order() for pool in (self.unjudged, self.judged) if pool]
         rows = {name: np.concatenate([pool[name] for pool in pools]) for name in pools[0]}
         features, allowed = rows["features"], rows["allowed"]
         opinion = self.critic.opinion(self.critic.weights)
-        values = self._judge(opinion, features, allowed, rows["advised"])
+        options = self.options(allowed, rows["tactful"], rows["advised"])
+        values = self._judge(opinion, features, options, rows["advised"])
         worth = values.max(1) + self.critic.baseline(rows)
         lessons = [Lesson(features, allowed, chances(values, allowed, _SHARPNESS), worth)]
         lessons += [Lesson.copying(self.ruled.in_order())] if self.ruled else []
@@ -198,7 +206,7 @@ class Guided:
         (own,) = self.net.values(features[-_CHECKED:], self.net.arrays)
         chosen, recent = best_allowed(own, allowed[-_CHECKED:]), values[-_CHECKED:]
         regrets = recent.max(1) - recent[np.arange(len(chosen)), chosen]
-        self.regret = float(regrets.clip(max=1).mean())
+        self.regret = float(regrets.clip(max=_WORST_MOVE).mean())
         self.agreement = float(np.mean(regrets == 0))
 
 

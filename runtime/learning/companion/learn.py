@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from budwood.compiler.build import compile_file
-from budwood.dsl.errors import BudwoodError, InputError
+from budwood.dsl.errors import BudwoodError
 from budwood.runtime.evaluation import curves
 from budwood.runtime.language.fitting import fit_parser
 from budwood.runtime.learning.companion.live import learned_model
@@ -30,7 +30,6 @@ from budwood.runtime.learning.companion.teachers import (
     Ask,
     TeacherName,
     current_teacher,
-    teacher_of,
 )
 from budwood.runtime.learning.companion.verdict import Verdict, is_settled, on_same_users
 from budwood.runtime.model.bud import load_model, save_model
@@ -175,8 +174,6 @@ def _report(run: Run, result: Result, teachers: Sequence[bool]) -> RunReport:
 
 def _load(source: StrPath, output: StrPath, seed: int, inputs: Sequence[StrPath | None]) -> Model:
     refuse_overwrite(output, [source, *inputs])
-    if not Path(output).absolute().parent.is_dir():  # found out now, and not after a long run
-        raise InputError(output, "cannot be written: its folder does not exist")
     if Path(source).suffix.lower() != ".dm":
         return load_model(source)
     bot = compile_file(source)
@@ -188,7 +185,7 @@ def _compare(run: Run, result: Result) -> Verdict:
     """With the current model, whoever taught; or with the rules, where there is no model yet."""
     simulator, users = run.simulator(), run.users("promotion", _PROMOTION_DIALOGUES)
     rival = current_teacher(run.model)
-    policies = greedy(result.network), alone(teacher_of(run.model, rival))
+    policies = greedy(result.network), alone(run.model, rival)
     student, current = list[bool](), list[bool]()
     for start in range(0, len(users), _PROMOTION_ROUND):
         for outcomes, policy in zip((student, current), policies, strict=True):

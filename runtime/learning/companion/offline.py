@@ -70,6 +70,7 @@ def study(
     held_out = set(judged[::_HELD_OUT_EVERY])
     rng = np.random.default_rng(seed)
     guide, current = teacher_of(model, teacher), teacher_of(model, current_teacher(model))
+    declared = [model.program.actions[str(key)].declared for key in scribe.encoding.actions]
     with one_thread():
         method, trial = (
             Guided(model.program, guide, guide, None, learning_rate, rng),
@@ -80,6 +81,10 @@ def study(
             episode = _replay(conversation, replayer, scribe, current if at in held_out else guide)
             if at not in held_out:
                 method.store(episode, outcome, rng)
+                for move in episode.moves:
+                    # Tact cannot tell where the author's own actions fit, but the logs may.
+                    if declared[move.action] and move.action != move.advised:
+                        method.shown[move.action] = True
             elif episode.moves:
                 trial.add(tabulate(episode, outcome))
         if not method.judged or not trial:
@@ -127,7 +132,7 @@ def _judge(method: Guided, trial: Pool, conversations: int, rng: np.random.Gener
     """A second critic, which has seen only the held-out turns, adds up the student's departures."""
     rows, critic = trial.in_order(), Critic(method.critic.relations)
     for _ in range(_ROUNDS):
-        critic.fit(rows)
+        critic.fit(rows, method.options(rows["allowed"], rows["tactful"], rows["advised"]))
     (values,) = method.net.values(rows["features"], method.net.arrays)
     chosen = best_allowed(values, rows["allowed"])
     departs = chosen != rows["advised"]

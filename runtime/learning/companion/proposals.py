@@ -13,8 +13,7 @@ import numpy as np
 from budwood.compiler.conditions import spell_condition
 from budwood.compiler.program import NULL, Fact, Place, Program, Rule
 from budwood.runtime.dialogue.conditions import compile_conjunction
-from budwood.runtime.learning.companion.runs import Run, alone, outcomes_of
-from budwood.runtime.learning.companion.teachers import RulesTeacher
+from budwood.runtime.learning.companion.runs import Run, by_rules, outcomes_of
 from budwood.runtime.learning.companion.verdict import paired_gain
 from budwood.runtime.model.encoding import Floats
 from budwood.runtime.model.network import Network
@@ -72,7 +71,7 @@ class _Observations:
         self.promise: list[Floats] = []
         self.disagreements: Counter[tuple[str, str]] = Counter()
         self._tests = [compile_conjunction([fact]) for fact in self.facts]
-        self._student, self._rules = student, alone(RulesTeacher(program))
+        self._student, self._rules = student, by_rules(program)
         outcomes_of(self._choose, run.simulator(), run.users("screening", _WATCHED))
 
     def candidates(self) -> Iterator[Rule]:
@@ -103,7 +102,9 @@ class _Observations:
             if advised and own:
                 self.holds.append([test(dialogue.state, dialogue.turn) for test in self._tests])
                 gains = values[at] - values[at, encoding.positions[advised]]
-                self.promise.append(gains.clip(-_MOST_PROMISE, _MOST_PROMISE) * allowed[at])
+                # Beside bad advice anything looks good, so only the student's own choice can gain.
+                ceilings = _MOST_PROMISE * encoding.mask(frozenset([own]))
+                self.promise.append(gains.clip(-_MOST_PROMISE, ceilings) * allowed[at])
                 self.disagreements.update([(advised, own)] if own != advised else [])
         return choices
 
@@ -119,6 +120,10 @@ def _facts(program: Program) -> Iterator[Fact]:
             yield Fact("offered", negated=negated)
     if program.entities:
         yield from (Fact("matches", op="=", value=0), Fact("matches", op=">", value=4))
+    if "request" in program.intents:
+        yield from (
+            Fact("user", "request", s.name) for s in program.slots.values() if s.requestable
+        )
     for slot in given:
         if "inform" in program.intents:
             yield Fact("user", "inform", slot)
@@ -134,8 +139,8 @@ def _advice(facts: tuple[Fact, ...], action: str) -> Rule:
 
 def _outcomes(run: Run, lines: Sequence[Rule], purpose: str, count: int) -> list[bool]:
     program = run.model.program
-    teacher = RulesTeacher(program.model_copy(update={"advice": (*lines, *program.advice)}))
-    return outcomes_of(alone(teacher), run.simulator(), run.users(purpose, count))
+    rules = by_rules(program.model_copy(update={"advice": (*lines, *program.advice)}))
+    return outcomes_of(rules, run.simulator(), run.users(purpose, count))
 
 
 def _screen(run: Run, candidates: Sequence[Rule], progress: Progress) -> list[Rule]:

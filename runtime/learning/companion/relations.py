@@ -10,7 +10,7 @@ import numpy as np
 
 from budwood.compiler.layout import dotted
 from budwood.compiler.program import STANDARD_INTENTS, Program
-from budwood.runtime.model.encoding import Encoding, Floats, Indices, Mask
+from budwood.runtime.model.encoding import Encoding, Floats, Indices
 
 _DECLARED = "declared"
 # Beyond this many, the actions of one kind share their individual weights.
@@ -34,8 +34,6 @@ class Relations:
         self._summed = np.eye(general.max() + 1, dtype=np.float32)[general]
         self._summed[[name.startswith("belief") for name, _ in parts]] *= _BELIEF_SHARE
         self._understood = np.array([name.startswith("best") for name, _ in parts], np.float32)
-        self.bye = encoding.positions["bye"]
-        self._goodbye = np.array([name == "best.bye" for name, _ in parts], np.float32)
         self.context_size = 2 + self._summed.shape[1] + self.kind_count
 
         # For each action, the columns of its own features; -1 where it has none.
@@ -56,9 +54,6 @@ class Relations:
         context[:, 2 : -self.kind_count] = np.minimum(features @ self._summed, 1)
         context[np.arange(len(features)), self.kinds[advised] - self.kind_count] = 1
         return context
-
-    def is_leaving(self, features: Floats) -> Mask:
-        return features @ self._goodbye > 0
 
     def own(self, features: Floats, actions: Indices) -> Floats:
         columns = self.own_columns[actions]

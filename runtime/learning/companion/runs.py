@@ -1,7 +1,6 @@
 """One run of learning from simulated users, as a function of its settings alone."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -9,16 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from budwood.compiler.bot import Bot
+from budwood.compiler.program import Program
 from budwood.dsl.errors import InputError
 from budwood.runtime.learning.companion import checkpoint as checkpoints
 from budwood.runtime.learning.companion.live import Companion
 from budwood.runtime.learning.companion.scheme import GUIDED, Scheme
 from budwood.runtime.learning.companion.teachers import (
     Ask,
-    Question,
-    Teacher,
     TeacherName,
-    teacher_of,
 )
 from budwood.runtime.learning.student import fresh_network, one_thread
 from budwood.runtime.model.files import StrPath
@@ -30,6 +27,7 @@ from budwood.runtime.simulation import runner
 from budwood.runtime.simulation.dialogue import Dialogue
 from budwood.runtime.simulation.rewards import COMPANION
 from budwood.runtime.simulation.simulator import DEFAULT_ERROR_RATE, Simulator, dialogue_seeds
+from budwood.runtime.simulation.strategy import Adviser
 
 # Each purpose has users of its own, whom no other purpose, nor `train` or `eval`, ever meets.
 _PURPOSES = ("learning", "testing", "promotion", "screening", "proposals")
@@ -123,24 +121,23 @@ def outcomes_of(policy: runner.Policy, simulator: Simulator, users: range) -> li
 
 def teacher_outcomes(run: Run) -> list[bool]:
     """What a run's users would have met, had the teacher served them alone."""
-    policy = alone(teacher_of(run.model, run.teacher))
+    policy = alone(run.model, run.teacher)
     return outcomes_of(policy, run.simulator(), run.users("learning", run.dialogues))
 
 
-def alone(teacher: Teacher) -> runner.Policy:
+def alone(model: Model, teacher: TeacherName) -> runner.Policy:
     """A teacher that takes every turn itself."""
+    return runner.greedy(model.network) if teacher == "model" else by_rules(model.program)
 
-    def choose(dialogues: Sequence[Dialogue]) -> list[str | None]:
-        choices = []
-        for dialogue in dialogues:
-            turn = dialogue.turn
-            dialogue.memory = teacher.watch(turn, dialogue.memory)
-            question = Question("", dialogue.state, turn, dialogue.memory)
-            answer = teacher.answer(question) if turn.is_open else None
-            choices.append(answer.action if answer else None)
-        return choices
 
-    return choose
+def by_rules(program: Program) -> runner.Policy:
+    adviser = Adviser(program)
+
+    def choose(dialogue: Dialogue) -> str | None:
+        rule = adviser(dialogue.state, dialogue.turn) if dialogue.turn.is_open else None
+        return rule.then[0] if rule else None
+
+    return lambda dialogues: list(map(choose, dialogues))
 
 
 class _Course:
