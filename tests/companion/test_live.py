@@ -64,13 +64,13 @@ def test_it_finds_what_users_want_and_shows_that_it_is_better(agent, tmp_path):
     companion.train()
     assert not companion.verdict().promoted
     odds = {"request(area)": 0.95, "request(food)": 0.95, "offer": 0.4}
-    taken = serve(agent, companion, 300, lambda action: chance.random() < odds.get(action, 0.3))
+    taken = serve(agent, companion, 350, lambda action: chance.random() < odds.get(action, 0.3))
     assert set(taken[:40]) == {"offer"}
     assert "request(name)" not in taken
     verdict, status = companion.verdict(), companion.status()
     assert verdict.promoted
     assert verdict.student > verdict.current + 0.15
-    assert (status.dialogues, status.curve[-1]) == (300, (300, status.success))
+    assert (status.dialogues, status.curve[-1]) == (350, (350, status.success))
 
     save_model(companion.model(), tmp_path / "student.bud")
     student = load_model(tmp_path / "student.bud")

@@ -96,6 +96,11 @@ class Guided:
     def student_is_ready(self) -> bool:
         return self.regret < _MOST_REGRET
 
+    @property
+    def student_has_strayed(self) -> bool:
+        """Further than the noise of one lesson takes it, so its past success no longer tells."""
+        return self.regret > 3 * _MOST_REGRET
+
     def start_from(self, rehearsal: Rehearsal, rng: np.random.Generator) -> None:
         copy_choices(self.net, rehearsal, self._rate, rng)
         if isinstance(self._teacher, ModelTeacher):

@@ -221,7 +221,7 @@ class Companion:
             return Verdict(False, None, None, (reason,))
         with self._lock:
             verdict = on_live_users(list(method.rota.student), list(method.rota.control))
-        if verdict.promoted and not method.student_is_ready:
+        if verdict.promoted and method.student_has_strayed:
             reason = "But the student has since strayed from what the critic has learned."
             return replace(verdict, promoted=False, evidence=(*verdict.evidence, reason))
         return verdict
