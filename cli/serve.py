@@ -14,6 +14,7 @@ from budwood.cli.terminal import say
 
 if TYPE_CHECKING:
     from budwood.runtime.learning.companion.scheme import When
+    from budwood.runtime.learning.companion.teachers import TeacherName
 
 _SECONDS = click.FloatRange(0.001, 10**9)
 
@@ -53,6 +54,13 @@ _SECONDS = click.FloatRange(0.001, 10**9)
 @click.option("--public", is_flag=True, help="Let anyone talk to the bot without the token.")
 @click.option("--learn", is_flag=True, help="Go on learning from users' feedback.")
 @click.option(
+    "--teacher",
+    type=click.Choice(["model", "rules"]),
+    default="model",
+    show_default=True,
+    help="With --learn: who keeps users safe while the student learns.",
+)
+@click.option(
     "--heuristic",
     type=click.Choice(["early", "rand", "sit", "sut", "fpt", "sut&fpt"]),
     default="early",
@@ -87,6 +95,7 @@ def command(
     cors: tuple[str, ...],
     public: bool,
     learn: bool,
+    teacher: "TeacherName",
     heuristic: "When",
     budget: int,
     desk_timeout: float,
@@ -114,7 +123,12 @@ def command(
 
         folder = model.parent / f"{model.stem}.learning"
         learning = Learning(
-            folder, heuristic=heuristic, budget=budget, desk_timeout=desk_timeout, seed=seed
+            folder,
+            teacher=teacher,
+            heuristic=heuristic,
+            budget=budget,
+            desk_timeout=desk_timeout,
+            seed=seed,
         )
     functions = None if calls is None else calls_option.load_calls(calls)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

@@ -79,6 +79,8 @@ class Student:
 class Adam:
     """Adam with decoupled decay. Building torch's own costs over a second of imports."""
 
+    KEPT = ("moments", "steps")  # by a checkpoint
+
     def __init__(
         self, weights: Mapping[str, Tensor], rate: float | Mapping[str, float], decay: float = 0.0
     ) -> None:
@@ -87,13 +89,18 @@ class Adam:
         self._decay = decay
         self._means = [torch.zeros_like(weight) for weight in self._weights]
         self._squares = [torch.zeros_like(weight) for weight in self._weights]
-        self._steps = 0
+        self.steps = 0
+
+    @property
+    def moments(self) -> dict[str, Floats]:
+        """As views, through which they can be restored."""
+        return {str(at): each.numpy() for at, each in enumerate(self._means + self._squares)}
 
     def step(self, loss: Tensor, pace: float = 1.0) -> None:
         """Descend the loss, at the rate times `pace`."""
         gradients = torch.autograd.grad(loss, self._weights, allow_unused=True)
-        self._steps += 1
-        pace *= math.sqrt(1 - 0.999**self._steps) / (1 - 0.9**self._steps)
+        self.steps += 1
+        pace *= math.sqrt(1 - 0.999**self.steps) / (1 - 0.9**self.steps)
         moments = zip(
             self._weights, gradients, self._rates, self._means, self._squares, strict=True
         )

@@ -12,7 +12,7 @@ from budwood.runtime.dialogue.reply import Reply
 from budwood.runtime.dialogue.state import State, Turn
 from budwood.runtime.learning.companion.live import Companion, Decision
 from budwood.runtime.learning.companion.scheme import Scheme, When
-from budwood.runtime.learning.companion.teachers import Answer, Question
+from budwood.runtime.learning.companion.teachers import Answer, Question, TeacherName
 from budwood.runtime.model.acts import Hypothesis
 from budwood.runtime.model.bud import save_model
 from budwood.runtime.model.files import StrPath
@@ -58,6 +58,7 @@ class Learning:
         self,
         folder: StrPath,
         *,
+        teacher: TeacherName = "model",
         heuristic: When = "early",
         budget: int = 100,
         desk_timeout: float = 20.0,
@@ -65,6 +66,7 @@ class Learning:
     ) -> None:
         self.desk = Desk(desk_timeout)
         self._folder = Path(folder).absolute()
+        self._teacher = teacher
         self._scheme, self._budget, self._seed = Scheme(heuristic=heuristic), budget, seed
         self._students: dict[str, Companion] = {}  # one at most, under its model's id
         self._evidence: list[str] = []
@@ -79,6 +81,7 @@ class Learning:
             self._folder.mkdir(mode=0o700, exist_ok=True)
             student = Companion(
                 model,
+                teacher=self._teacher,
                 scheme=self._scheme,
                 ask=self._ask,
                 budget=self._budget,

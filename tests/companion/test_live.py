@@ -209,9 +209,8 @@ def test_a_checkpoint_holds_the_student_its_replay_and_its_budget(agent, tmp_pat
     assert path.stat().st_mode & 0o077 == 0
     assert second.status() == first.status()
     assert second.model().id == first.model().id
-    if strategy == "guided":
-        assert serve(agent, second, 15) == serve(agent, first, 15)
-        assert second.model().id == first.model().id
+    assert serve(agent, second, 15) == serve(agent, first, 15)
+    assert second.model().id == first.model().id
 
 
 def test_feedback_still_counts_after_a_restart(agent, tmp_path):

@@ -3,6 +3,7 @@
 `shop.bud` is `shop.dm` grafted onto a model of its first part, and the other files come from it.
 """
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from small_bots import actions
 
 from budwood.runtime import Agent
 from budwood.runtime.evaluation.accuracy import evaluate_logs
+from budwood.runtime.learning.companion.live import Companion
 from budwood.runtime.learning.extend import extend
 
 STORED = Path(__file__).with_name("v1")
@@ -34,6 +36,17 @@ def test_the_conversation_goes_on(agent):
 
 def test_the_log_replays(agent):
     assert evaluate_logs(agent.model, STORED / "log.jsonl").accuracy == 1
+
+
+def test_learning_goes_on_from_the_checkpoint(agent, tmp_path):
+    """It holds 45 conversations that ended, every third in failure, and one that is open."""
+    checkpoint = shutil.copy(STORED / "shop.checkpoint", tmp_path)
+    companion = Companion(agent.model, checkpoint=checkpoint)
+    assert companion.status().success == pytest.approx(30 / 45)
+    companion.finish("open", success=True)
+    companion.train(fully=True)
+    assert companion.status().success == pytest.approx(31 / 46)
+    assert companion.model().lineage[-1].summary["dialogues"] == 46
 
 
 def test_the_model_can_be_extended(tmp_path):

@@ -35,7 +35,7 @@ class Proposal(NamedTuple):
 
 
 class DQN:
-    KEPT = ("net", "target", "updates")
+    KEPT = ("net", "target", "updates", "optimiser")
 
     def __init__(
         self, program: Program, kind: Learner, rate: float | None, rng: np.random.Generator
@@ -44,7 +44,7 @@ class DQN:
         self.target = {name: array.copy() for name, array in self.net.arrays.items()}
         self.updates = 0
         self._kind = kind
-        self._optimiser = Adam(self.net.tensors, rate or RATES[kind])
+        self.optimiser = Adam(self.net.tensors, rate or RATES[kind])
 
     def propose(self, move: Move, dialogues: int, rng: np.random.Generator) -> Proposal:
         if self._kind == "dropout":
@@ -77,7 +77,7 @@ class DQN:
             taken(head, batch["action"]) - torch.from_numpy(reward + discount * later[following])
             for head, reward, later in zip(heads, rewards, ahead, strict=True)
         ]
-        self._optimiser.step(torch.cat(errors).square().mean())
+        self.optimiser.step(torch.cat(errors).square().mean())
 
     def _vote(self, move: Move, rng: np.random.Generator) -> Proposal:
         (passes,) = self.net.values(move.features, self.net.arrays, _kept(VOTES, rng))
