@@ -36,7 +36,7 @@ class Row:
     seeds: int = 3
     bot: str = "advised"
     error_rate: float = 0.5  # at which the papers' rules succeed 0.70 of the time
-    dialogues: int = 3000
+    dialogues: int = 6000
     feedback: float = 1.0
     budget: int = 1000
 
@@ -114,8 +114,10 @@ def line(name: str, row: Row, ideal: float) -> str:
     assert len(teachers) == len(runs), "the teacher has yet to meet the same users"
     level = np.mean(teachers)
     tests = [np.transpose(run["tests"]) for run in runs]
+    worst = list(map(curves.worst_window, own))
     cells = [
         spread([curves.risk_index(each, level - MARGIN) for each in own], 1),
+        spread(list(map(curves.safety_loss, own, np.mean(teachers, 1))), 1),
         spread(list(map(curves.net_safety_loss, own, teachers)), 1),
         spread([curves.efficiency_loss(each, ideal) / 1e4 for each in own], 1),
         *(
@@ -123,7 +125,8 @@ def line(name: str, row: Row, ideal: float) -> str:
             for when in (curves.hitting_time, curves.first_crossing)
             for times in [[when(*test, level + MARGIN) for test in tests]]
         ),
-        spread(list(map(curves.worst_window, own)), 3),
+        spread(worst, 3),
+        f"{min(np.subtract(worst, list(map(curves.worst_window, teachers)))):+.3f}",
         spread(list(map(curves.final_success, own)), 3),
         spread([test[1, -1] for test in tests], 3),
         f"{np.mean([run['seconds'] for run in runs]):.0f}",
@@ -137,8 +140,8 @@ def report() -> None:
     ideal = max(np.mean(each) for each in finals if each)
     print(f"The efficiency loss is from {ideal:.3f}, the best final success with no teacher.")
     print(
-        "| Scheme | Seeds | Risk index | Net safety loss | Efficiency loss (10⁴) | Hitting time "
-        "| First crossing | Worst 250 | Final success | Student alone | CPU s |"
+        "| Scheme | Seeds | Risk index | Safety loss | Net | Efficiency loss (10⁴) | Hitting time "
+        "| First crossing | Worst 250 | Worst seed | Final success | Student alone | CPU s |"
     )
     for name, row in ROWS.items():
         if records(row):
@@ -146,7 +149,9 @@ def report() -> None:
     for teacher in dict.fromkeys(row.teacher for row in ROWS.values()):
         if outcomes := [run["outcomes"] for run in records(teacher)]:
             worst = spread(list(map(curves.worst_window, outcomes)), 3)
-            print(f"{teacher}: success {spread(np.mean(outcomes, 1), 3)}, worst 250 {worst}")
+            loss = spread(list(map(curves.safety_loss, outcomes, np.mean(outcomes, 1))), 1)
+            success = spread(np.mean(outcomes, 1), 3)
+            print(f"{teacher}: success {success}, worst 250 {worst}, safety loss {loss}")
 
 
 def plot(file: Path) -> None:

@@ -17,6 +17,7 @@ Columns = dict[str, NDArray[Any]]  # arrays with a row for each move
 Notes = tuple[Floats, Floats] | None  # a teaching network's scores in the last turn, and its memory
 
 _MOST_MOVES = 40  # that are kept of one conversation: its last
+_USUAL_WIDTH = 2000  # features and actions
 
 
 class Move(NamedTuple):
@@ -72,6 +73,12 @@ class Scribe:
         return episode
 
 
+def affordable(count: int, encoding: Encoding) -> int:
+    """So many moves or dialogues of a usual bot, and of a large one as many as take their room."""
+    width = len(encoding.features) + len(encoding.actions)
+    return count * _USUAL_WIDTH // max(width, _USUAL_WIDTH)
+
+
 def examples(moves: Sequence[Move]) -> Columns:
     """What imitating these moves takes."""
     return {
@@ -93,6 +100,10 @@ def tabulate(episode: Episode, success: bool | None) -> Columns:
         "left": left,
         "success": (left == 0) * np.float32(bool(success)),
     }
+
+
+def joined(tables: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
 class Pool:

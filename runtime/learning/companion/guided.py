@@ -16,10 +16,13 @@ from budwood.compiler.program import Program
 from budwood.runtime.learning.companion.critic import Critic, Opinion
 from budwood.runtime.learning.companion.dqn import Proposal
 from budwood.runtime.learning.companion.experience import (
+    Columns,
     Episode,
     Move,
     Pool,
+    affordable,
     examples,
+    joined,
     tabulate,
 )
 from budwood.runtime.learning.companion.heuristics import Consultant, position
@@ -81,8 +84,9 @@ class Guided:
         self.net = QNet(program, rng)
         self.critic = Critic(Relations(program, self.net.encoding))
         self.rota = Rota(has_rival=current is not teacher)
-        self.judged, self.unjudged = Pool(_JUDGED), Pool(_UNJUDGED)
-        self.ruled = Pool(_RULED)
+        self.judged, self.unjudged, self.ruled = (
+            Pool(affordable(moves, self.net.encoding)) for moves in (_JUDGED, _UNJUDGED, _RULED)
+        )
         self.consultant = consultant
         self.shown = np.zeros(len(self.net.encoding.actions), np.bool_)  # by people, against tact
         self.news = 0  # judged dialogues since the last fit
@@ -118,7 +122,7 @@ class Guided:
         published = self._published
         advised = self._answer(self._teacher, question, move)
         doubt = published.doubts[episode.lot]
-        options = self.options(move.allowed[None], move.tactful[None], [advised])
+        options = self._options(move.allowed[None], move.tactful[None], [advised])
         (judged,) = self._judge(doubt, move.features[None], options, [advised])
         (own,) = self.net.values(move.features, published.student)
         if episode.actor == STUDENT:
@@ -156,11 +160,13 @@ class Guided:
         if not self.judged or (self.news < due and not fully):
             return
         self.news = 0
-        rows = self.judged.in_order()
-        self.critic.fit(rows, self.options(rows["allowed"], rows["tactful"], rows["advised"]))
+        self.fit(self.critic, self.judged.in_order())
         self.draws = self.critic.draw(self._widths(), rng)
         self._teach(_STEPS_FULLY if fully else _STEPS, rng)
         self.publish()
+
+    def fit(self, critic: Critic, rows: Columns) -> None:
+        critic.fit(rows, self._options(rows["allowed"], rows["tactful"], rows["advised"]))
 
     def publish(self) -> None:
         student = {name: array.copy() for name, array in self.net.arrays.items()}
@@ -169,7 +175,7 @@ class Guided:
     def network(self) -> Network:
         return Network(self.net.blocks, self._published.student)
 
-    def options(self, allowed: Mask, tactful: Mask, advised: ArrayLike) -> Mask:
+    def _options(self, allowed: Mask, tactful: Mask, advised: ArrayLike) -> Mask:
         """In each turn: the teacher's action, the tactful ones, and those that people have used."""
         options = tactful | allowed & self.shown
         options[np.arange(len(options)), np.asarray(advised)] = True
@@ -198,11 +204,10 @@ class Guided:
         return np.where(options, opinion.advantages(features, context, advised), -np.inf)
 
     def _teach(self, steps: int, rng: np.random.Generator) -> None:
-        pools = [pool.in_order() for pool in (self.unjudged, self.judged) if pool]
-        rows = {name: np.concatenate([pool[name] for pool in pools]) for name in pools[0]}
+        rows = joined([pool.in_order() for pool in (self.unjudged, self.judged) if pool])
         features, allowed = rows["features"], rows["allowed"]
         opinion = self.critic.opinion(self.critic.weights)
-        options = self.options(allowed, rows["tactful"], rows["advised"])
+        options = self._options(allowed, rows["tactful"], rows["advised"])
         values = self._judge(opinion, features, options, rows["advised"])
         worth = values.max(1) + self.critic.baseline(rows)
         lessons = [Lesson(features, allowed, chances(values, allowed, _SHARPNESS), worth)]

@@ -10,7 +10,13 @@ from budwood.runtime.dialogue.state import State
 from budwood.runtime.evaluation.accuracy import MOST_TURNS
 from budwood.runtime.evaluation.replay import Replayer, Step
 from budwood.runtime.learning.companion.critic import Critic
-from budwood.runtime.learning.companion.experience import Episode, Pool, Scribe, tabulate
+from budwood.runtime.learning.companion.experience import (
+    Episode,
+    Pool,
+    Scribe,
+    affordable,
+    tabulate,
+)
 from budwood.runtime.learning.companion.guided import Guided
 from budwood.runtime.learning.companion.heuristics import position
 from budwood.runtime.learning.companion.qnet import best_allowed
@@ -72,10 +78,8 @@ def study(
     guide, current = teacher_of(model, teacher), teacher_of(model, current_teacher(model))
     declared = [model.program.actions[str(key)].declared for key in scribe.encoding.actions]
     with one_thread():
-        method, trial = (
-            Guided(model.program, guide, guide, None, learning_rate, rng),
-            Pool(MOST_TURNS),
-        )
+        method = Guided(model.program, guide, guide, None, learning_rate, rng)
+        trial = Pool(affordable(MOST_TURNS, scribe.encoding))
         for at, (conversation, outcome) in enumerate(zip(conversations, outcomes, strict=True)):
             progress("Replaying the logs", at / len(conversations))
             episode = _replay(conversation, replayer, scribe, current if at in held_out else guide)
@@ -97,7 +101,7 @@ def study(
         for done in range(_ROUNDS):
             method.train(rng, fully=True)
             progress("Learning", (done + 1) / _ROUNDS)
-        verdict = _judge(method, trial, len(held_out), rng)
+        verdict = _judge(method, trial, len(held_out) * len(trial) // trial.added, rng)
     return Studied(method.network(), [bool(outcomes[at]) for at in judged], len(outcomes), verdict)
 
 
@@ -132,7 +136,7 @@ def _judge(method: Guided, trial: Pool, conversations: int, rng: np.random.Gener
     """A second critic, which has seen only the held-out turns, adds up the student's departures."""
     rows, critic = trial.in_order(), Critic(method.critic.relations)
     for _ in range(_ROUNDS):
-        critic.fit(rows, method.options(rows["allowed"], rows["tactful"], rows["advised"]))
+        method.fit(critic, rows)
     (values,) = method.net.values(rows["features"], method.net.arrays)
     chosen = best_allowed(values, rows["allowed"])
     departs = chosen != rows["advised"]

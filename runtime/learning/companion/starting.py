@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from budwood.runtime.learning.companion.experience import Episode, Scribe, examples, tabulate
+from budwood.runtime.learning.companion.experience import (
+    Episode,
+    Scribe,
+    affordable,
+    examples,
+    tabulate,
+)
 from budwood.runtime.learning.companion.qnet import IMITATION_RATE, Lesson, QNet
 from budwood.runtime.learning.companion.scheme import TURN_COST
 from budwood.runtime.learning.student import one_thread
@@ -48,7 +54,7 @@ def rehearse(model: Model, seed: int) -> Rehearsal:
             episodes[dialogue] = scribe.write(episodes.get(dialogue, Episode()), number, turn, move)
         return choices
 
-    seeds = dialogue_seeds(seed, _DIALOGUES, skip=_FIRST_DIALOGUE)
+    seeds = dialogue_seeds(seed, affordable(_DIALOGUES, scribe.encoding), skip=_FIRST_DIALOGUE)
     ended = run(map(simulator.start, seeds), recorded)
     return [(episodes.pop(dialogue), dialogue.success) for dialogue in ended]
 
