@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from budwood.compiler.report import Report
 from budwood.dsl.diagnostics import Related
-from budwood.dsl.lexer import RESERVED
+from budwood.dsl.lexer import is_reserved
 from budwood.dsl.syntax import Constant, Declaration, Name, Trait
 
 # Traits that have one value. The others are lists, which add up.
@@ -40,7 +40,7 @@ def add_up(declarations: Iterable[Declaration], report: Report) -> dict[str, Dec
     found: dict[str, Declared] = {}
     for declaration in declarations:
         name = declaration.name
-        if name.text in RESERVED:
+        if is_reserved(name.text, name.role):
             message = f"`{name.text}` is a reserved word, and cannot name {article(name.role)}"
             report.add("reserved-name", name.span, message, fix=f"{name.text}_name")
             continue

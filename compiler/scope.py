@@ -7,7 +7,7 @@ from budwood.compiler.program import NULL, STANDARD_INTENTS, ActionSpec, Intent,
 from budwood.compiler.revisions import GENERATED_ACTIONS
 from budwood.compiler.slot_types import is_loose, stored_form
 from budwood.dsl.diagnostics import Code, Fault, listing, nearest
-from budwood.dsl.lexer import RESERVED, is_word
+from budwood.dsl.lexer import is_reserved, is_word
 from budwood.dsl.syntax import VARIABLE, Constant, Name, Term
 from budwood.dsl.values import Value, fold, quote
 
@@ -136,5 +136,6 @@ def unknown(
             message = f"the {noun} `{name.text}` has been renamed to `{heir.name}`"
             return Fault("former-name", name.span, message, fix=heir.name)
     fix = nearest(name.text, [*declared, *others])
-    addition = f"{noun} {name.text}" if is_word(name.text) and name.text not in RESERVED else None
+    is_free = is_word(name.text) and not is_reserved(name.text, noun)
+    addition = f"{noun} {name.text}" if is_free else None
     return Fault(code, name.span, f"there is no {noun} `{name.text}`", None, fix, addition)

@@ -13,6 +13,9 @@ from budwood.dsl.diagnostics import Fault, Source, Span
 Kind = Literal["word", "keyword", "number", "string", "symbol", "comment", "unclosed", "stray"]
 
 RESERVED = ("slot", "turn", "matches", "user", "system", "and", "or", "not")
+# These would be misread as names of one kind: `inform(true)`, `advise if`, `system says`.
+RESERVED_FOR = {"slot": ("true", "false"), "action": ("if", "says")}
+RESERVED_ANYWHERE = frozenset(RESERVED).union(*RESERVED_FOR.values())
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
 
 _TOKEN = re.compile(
@@ -107,6 +110,11 @@ def is_word(text: str) -> bool:
     """Whether the text can be written as a name, reserved or not."""
     found = _TOKEN.fullmatch(text.translate(_STAND_INS))
     return bool(found and found["word"]) and unicodedata.is_normalized("NFKC", text)
+
+
+def is_reserved(word: str, role: str) -> bool:
+    """Whether the word cannot name a slot, an intent or an action, as `role` says."""
+    return word in RESERVED or word in RESERVED_FOR.get(role, ())
 
 
 def read_number(text: str, span: Span) -> int | float:

@@ -13,7 +13,7 @@ from budwood.compiler.revisions import GENERATED_ACTIONS, Symbol, symbol_of
 from budwood.compiler.sources import beside
 from budwood.dsl.diagnostics import Fault, Source, Span
 from budwood.dsl.errors import BudwoodError
-from budwood.dsl.lexer import RESERVED, Token, is_word
+from budwood.dsl.lexer import Token, is_reserved, is_word
 from budwood.dsl.parser import Tree
 from budwood.dsl.syntax import VARIABLE, Declaration, Include, names_in
 
@@ -132,7 +132,7 @@ def rename(project: Project, cursor: Cursor, new: str) -> list[Edit]:
     new = unicodedata.normalize("NFKC", new).strip()
     if new == old:
         return []
-    if not is_word(new) or new in RESERVED or new in _BUILT_IN.get(role, ()):
+    if not is_word(new) or is_reserved(new, role) or new in _BUILT_IN.get(role, ()):
         raise BudwoodError(f"`{new}` cannot be the name of this {role}")
     taken_back = [each.span for each in symbols.former_names(symbol) if each.symbol[1] == new]
     if (role, new) in symbols.declared and not taken_back:

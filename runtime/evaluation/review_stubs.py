@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from budwood.compiler.program import STANDARD_INTENTS, Program
 from budwood.compiler.revisions import GENERATED_ACTIONS
-from budwood.dsl.lexer import RESERVED, is_word
+from budwood.dsl.lexer import RESERVED_ANYWHERE, is_word
 from budwood.dsl.strings import escape_phrase
 from budwood.dsl.values import quote
 from budwood.runtime.evaluation.review_turns import Topic, Trouble
@@ -21,7 +21,7 @@ class Stubs:
         self._program = program
         self._space = load_pack(program.language).space
         actions = (action.name for action in program.actions.values())
-        self._taken = {*RESERVED, *STANDARD_INTENTS, *GENERATED_ACTIONS, "null", "true", "false"}
+        self._taken = {*RESERVED_ANYWHERE, *STANDARD_INTENTS, *GENERATED_ACTIONS, "null"}
         self._taken |= {*program.slots, *program.intents, *actions}
 
     def write(self, topic: Topic, label: str, troubles: Sequence[Trouble]) -> Iterator[str]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import chain, count
 
-from budwood.dsl.lexer import RESERVED, is_word
+from budwood.dsl.lexer import RESERVED_ANYWHERE, is_word
 
 
 class Names:
@@ -13,7 +13,7 @@ class Names:
 
     def __init__(self, originals: Iterable[str] = (), reserved: Iterable[str] = ()) -> None:
         self.given: dict[str, str] = {}
-        self._taken = {*RESERVED, *reserved}
+        self._taken = {*RESERVED_ANYWHERE, *reserved}
         # A name that is valid as it stands must not lose its place to one that was mended.
         for original in sorted(originals, key=lambda name: _mended(name) != name):
             self(original)

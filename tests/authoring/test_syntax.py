@@ -11,7 +11,7 @@ from budwood.compiler.build import CompileError, check_file, compile_file
 from budwood.compiler.program import Either, Fill
 from budwood.dsl.diagnostics import Source, render
 from budwood.dsl.errors import BudwoodError
-from budwood.dsl.lexer import RESERVED
+from budwood.dsl.lexer import RESERVED_ANYWHERE
 from budwood.dsl.notation import parse_acts
 from budwood.dsl.parser import keywords, parse
 from budwood.dsl.strings import quote_phrase, quote_reply, quote_string
@@ -82,7 +82,7 @@ def test_one_run_finds_every_error_and_no_echo_of_one(folder):
     ]
 
 
-@pytest.mark.parametrize("word", sorted(keywords() - {*RESERVED, "true", "false"}))
+@pytest.mark.parametrize("word", sorted(keywords() - RESERVED_ANYWHERE))
 def test_any_keyword_that_is_not_reserved_can_be_a_name(folder, word):
     program = folder.compile(f"""
         slot {word} is number
@@ -91,6 +91,13 @@ def test_any_keyword_that_is_not_reserved_can_be_a_name(folder, word):
         if user {word} and {word} > 1 and known({word}) then {word}
     """)
     assert program.rules[0].then == (word,)
+
+
+@pytest.mark.parametrize("statement", ["slot true", "slot false", "action if", "action says"])
+def test_a_name_that_would_be_misread_is_refused(folder, statement):
+    with pytest.raises(BudwoodError, match="is a reserved word, and cannot name"):
+        folder.compile(statement)
+    assert folder.compile(f"intent {statement.split()[1]}").intents
 
 
 def test_text_outside_strings_is_normalised(folder):
