@@ -135,7 +135,7 @@ def test_an_entity_without_influence_is_no_part_of_a_rule(tmp_path, uses, heeded
 def test_a_checkpoint_in_the_middle_of_a_story_leads_in_and_out(tmp_path):
     _, notes = imported(
         tmp_path,
-        GREETER,
+        GREETER.replace("greet", "a, b, d, e"),
         """stories:
 - {story: whole, steps: [intent: a, action: utter_hi, checkpoint: c, intent: b, action: utter_hi]}
 - {story: out, steps: [checkpoint: c, intent: d, action: utter_hi]}
@@ -254,7 +254,7 @@ def test_stories_that_branch_without_end_are_sampled(tmp_path):
     forks = ", ".join(["or: [intent: a, intent: b], action: utter_hi"] * 30)
     _, notes = imported(
         tmp_path,
-        GREETER,
+        GREETER.replace("greet", "a, b"),
         f"""stories:
 - {{story: first, steps: [{forks}, checkpoint: again]}}
 - {{story: round, steps: [checkpoint: again, intent: a, action: utter_hi, checkpoint: again]}}
@@ -403,3 +403,27 @@ def random_project(rng):
 def test_any_tangle_of_stories_and_rules_gives_rules_without_conflicts(tmp_path, seed):
     bot, _ = imported(tmp_path, *random_project(random.Random(seed)))
     assert len(bot.program.rules) > 10
+
+
+def test_a_yes_that_rasa_stores_as_false_leads_where_it_did(tmp_path):
+    answer = "{{type: from_intent, intent: {}, value: {}}}".format
+    variant = "{{text: {}, condition: [{{name: declined, value: {}}}]}}".format
+    mappings = f"{answer('affirm', 'false')}, {answer('deny', 'true')}"
+    bot, _ = imported(
+        tmp_path,
+        f"""intents: [go, affirm, deny]
+slots: {{declined: {{type: bool, mappings: [{mappings}]}}}}
+forms: {{f: {{required_slots: [declined]}}}}
+responses: {{utter_end: [{variant("Pity", "true")}, {variant("Welcome", "false")}]}}""",
+        "stories: [{story: s, steps: [intent: go, action: f, action: utter_end]}]",
+    )
+    for word, text in (("affirm", "Welcome"), ("negate", "Pity")):
+        chat = chat_with(bot)
+        chat.hear("go")
+        assert chat.hear(word).text == text
+
+
+def test_an_intent_that_only_a_story_names_is_noted(tmp_path):
+    story = "stories: [{story: s, steps: [intent: gret, action: utter_hi]}]"
+    _, notes = imported(tmp_path, GREETER, story)
+    assert "`gret` is not in the domain and has no examples; did you mean `greet`?" in notes

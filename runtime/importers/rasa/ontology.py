@@ -3,6 +3,7 @@
 import keyword
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from functools import cache
 
 from budwood.compiler.program import NULL, Place, Slot
@@ -27,6 +28,7 @@ _BUILT_IN = (
     "action_default_ask_affirmation", "action_default_ask_rephrase", "action_unlikely_intent",
     "action_revert_fallback_events", "action_extract_slots",
 )  # fmt: skip
+_BUILT_IN_INTENTS = ("nlu_fallback", "restart", "back", "session_start", "out_of_scope")
 _SAMPLES: dict[str, Value] = {"flag": True, "number": 1}
 
 
@@ -47,15 +49,15 @@ class Ontology:
         self._survey(said)
         self._filling.note_losses(self._carried, notes)
 
-        self.slot_names = Names(
-            [*self._given_slots(), *domain.slots], reserved=("true", "false", "reply")
-        )
+        self.slot_names = Names([*self._given_slots(), *domain.slots], reserved=("reply",))
         for twin, first in self._filling.twins.items():
             self.slot_names.assign(twin, self.slot_names(first))
         self._answers = {(self.slot_names(s), word): yes for s, word, yes in self._filling.flags()}
         self.slots = {self.slot_names(name): self._slot(name) for name in self._given_slots()}
         self._topics = self._add_topics(name for name, _ in said)
         self.intent_names = self._name_intents([*domain.intents, *(name for name, _ in said)])
+
+        self._note_strays(steps)
 
         self.responses = {name.partition("/")[0] for name in domain.responses} | {FALLBACK}
         taken = {step.name: step.place for step in reversed(steps) if step.kind == "action"}
@@ -98,7 +100,10 @@ class Ontology:
             slot = self.slot(target or entity.name)
             # A value that fills no slot is what `deny` has always been about.
             if slot and (target or name == "deny"):
-                value, span = self.fit(slot, entity.value), entity.span or (None, None)
+                value = self.fit(
+                    slot, None if entity.value is None else self.answer(slot, entity.value)
+                )
+                span = entity.span or (None, None)
                 if entity.span and coerce(entity.value or "", slot.type) is None:
                     value = entity.value or value  # such as "seven", which the parser reads itself
                 acts.append(LabelledAct("inform" if target else name, slot.name, value, *span))
@@ -108,16 +113,21 @@ class Ontology:
             implied[slot_name] = first if intent == base else intent
         given = {act.slot for act in acts}
         acts += [
-            LabelledAct("inform", slot_name, self.fit(self.slots[slot_name], value))
+            LabelledAct("inform", slot_name, self.fit(each, self.answer(each, value)))
             for slot_name, value in implied.items()
             if slot_name not in given
+            for each in [self.slots[slot_name]]
         ]
         return acts if any(act.intent == name for act in acts) else [LabelledAct(name), *acts]
+
+    def answer(self, slot: Slot, value: Value) -> Value:
+        """A flag here says whether the user said yes, whatever value Rasa gave a yes."""
+        return self._answers.get((slot.name, value), value)
 
     def stored(self, slot: Slot, value: Value) -> Value | None:
         """A value as the slot stores it, or None if the slot cannot hold it."""
         if isinstance(value, str) and slot.type != "verbatim":
-            value = self._answers.get((slot.name, value), self._meaning(value))
+            value = self._meaning(value)
         stored = coerce(value, slot.type)
         if slot.choices:
             return next((c for c in slot.choices if fold(str(c)) == fold(str(stored))), None)
@@ -140,6 +150,16 @@ class Ontology:
         intent = response.removeprefix("utter_")
         topic = self._topics.get(intent.partition("/")[0])
         return (topic[0], intent) if topic else None
+
+    def _note_strays(self, steps: Sequence[Step]) -> None:
+        """An intent that only stories name is most likely misspelt."""
+        real = {*_BUILT_IN_INTENTS, *self.domain.intents}
+        real.update(example.intent for example in self._nlu.examples)
+        known = {name.partition("/")[0] for name in real}
+        said = {s.name.partition("/")[0]: s.place for s in reversed(steps) if s.kind == "user"}
+        for name in said.keys() - known - {""}:
+            hint = "".join(f"; did you mean `{n}`?" for n in get_close_matches(name, known, 1))
+            self.notes.at(said[name], f"`{name}` is not in the domain and has no examples{hint}")
 
     def _meaning(self, words: str) -> str:
         return self._nlu.synonyms.get(fold(words), (words, words))[1]
@@ -175,9 +195,10 @@ class Ontology:
         mentioned = [self._meaning(str(value)) for value in self._values.get(name, ())]
         choices = slots.choices(declared, mentioned) if kind == "text" else ()
         slot = Slot(new, kind, choices=tuple(dict.fromkeys(self._meaning(str(c)) for c in choices)))
-        if declared.initial is None or coerce(declared.initial, kind) is None:
+        initial = None if declared.initial is None else self.answer(slot, declared.initial)
+        if initial is None or coerce(initial, kind) is None:
             return slot
-        return Slot(new, kind, choices=slot.choices, default=self.fit(slot, declared.initial))
+        return Slot(new, kind, choices=slot.choices, default=self.fit(slot, initial))
 
     def _add_topics(self, intents: Iterable[str]) -> dict[str, tuple[str, str]]:
         """A retrieval intent is one intent here, with a slot that says which answer is wanted."""

@@ -97,7 +97,9 @@ class Responses:
                 return None
             if value is None:
                 facts.append(Fact("known", slot=slot.name, negated=True))
-            elif (stored := self._ontology.stored(slot, value)) is not None:
+            elif (
+                stored := self._ontology.stored(slot, self._ontology.answer(slot, value))
+            ) is not None:
                 facts.append(Fact("value", slot=slot.name, op="=", value=stored))
             else:
                 message = f"`{name}` is never {quote(value)} here, so this variant is left out"

@@ -139,7 +139,8 @@ def note_type_losses(
         elif _is_answer(mapping, asked) and kind != "flag":
             notes.at(mapping.place, f"`{name}` gets the user's words, and not this mapping's value")
         elif _is_answer(mapping, asked) and not _is_plain_answer(mapping):
-            notes.at(slot.place, f"`{name}` is a flag: yes gives it `true`, and no `false`")
+            message = "is a flag: yes gives it `true`, and no `false`, in rules and calls alike"
+            notes.at(slot.place, f"`{name}` {message}")
 
 
 def _is_answer(mapping: Mapping, is_required: bool) -> bool:

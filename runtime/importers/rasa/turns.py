@@ -189,8 +189,9 @@ class _Walk:
 
     def _set(self, settings: Iterable[Setting]) -> None:
         ontology, turn = self._ontology, self.turns[-1]
-        for name, value in settings:
+        for name, given in settings:
             slot = ontology.slot(name)
+            value = ontology.answer(slot, given) if slot and given is not None else given
             if name == REQUESTED and value and name in self._reader.influential and self.active:
                 self._ask(ontology.slot(str(value)))
             elif self._last in ontology.calls:
