@@ -23,6 +23,7 @@ from budwood.runtime.serving.access import Access, Gate, is_loopback
 from budwood.runtime.serving.console_routes import console_endpoints
 from budwood.runtime.serving.endpoints import Endpoint, Group, Problem, send
 from budwood.runtime.serving.openapi import document
+from budwood.runtime.serving.protocol import BoundedProtocol
 from budwood.runtime.serving.rasa import rasa_endpoints
 from budwood.runtime.serving.routes import conversation_endpoints
 from budwood.runtime.serving.service import Service
@@ -99,6 +100,7 @@ def serve(
     """Answer requests until SIGINT or SIGTERM, and finish those under way. SIGHUP reloads."""
     config = uvicorn.Config(
         create_app(service, access),
+        http=BoundedProtocol,
         ws="none",
         log_level="warning",
         access_log=False,  # it would hold conversations' ids, and tokens

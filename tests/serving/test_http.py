@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -98,6 +99,13 @@ def test_a_bad_request_names_its_cause_and_stores_nothing(server, path, body, st
 def test_a_large_body_is_refused_before_it_ends(server, headers, body, status, cause):
     reply = server.request("POST", TURNS, body, headers)
     assert (reply.status, cause in reply.body["detail"]) == (status, True)
+
+
+def test_endless_headers_are_refused(server):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nX-Long: ".ljust(64 * 1024 + 1, b"a"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 431 ")
+    assert server.request("GET", "/health", None, {"X-Long": "a" * 30_000}).status == 200
 
 
 def test_an_unknown_route_or_method_is_refused(server):
