@@ -128,7 +128,7 @@ class Voice:
             verdict = "" if agrees is None else self._pack("agree" if agrees else "disagree")
             return self.join([verdict, authored])
         if isinstance(value, bool):
-            return self._pack(f"inform_{value}".lower(), **words)
+            return self._of_flag(f"inform_{value}".lower(), slot, entity)
         if entity == value:
             del words["entity"]
         form = {None: "inform", True: "inform_yes", False: "inform_no"}[agrees]
@@ -159,6 +159,8 @@ class Voice:
             name = self._request_form(slot)
         elif name == "confirm" and (isinstance(value, bool) or value == DONTCARE):
             name = f"confirm_{value}".lower()
+        if name in ("request_flag", "confirm_true", "confirm_false"):
+            return self._of_flag(name, slot.name)
         shown = self.show(value, slot.name)
         return self._pack(name, slot=self._called(slot.name), value=shown, choices=choices)
 
@@ -173,6 +175,15 @@ class Voice:
         return (
             "request" if slot.informable or slot.type in ("date", "time") else "request_collected"
         )
+
+    def _of_flag(self, form: str, slot: str, entity: str = "") -> str:
+        """A flat has a balcony, but it is furnished."""
+        wording, called = self._program.wording, self._called(slot)
+        if any(re.fullmatch(each, called, re.I) for (each,) in wording.get("adjectives", ())):
+            form += "_adjective"
+        for (verb,) in wording.get("verbs", ()):
+            called = called.removeprefix(verb)
+        return self._pack(form, slot=called, entity=entity)
 
     def _pack(self, form: str, **words: str) -> str:
         filled = {name: text for name, text in words.items() if text}

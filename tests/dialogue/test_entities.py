@@ -152,3 +152,21 @@ def test_an_offer_answers_what_was_asked_in_the_same_turn(tmp_path, more, acts, 
 def test_a_numeric_key_can_be_searched_with_a_bound():
     index = Index(Table({"room": [30, 10, 20]}), Entities("rooms", "room", "room", {}), ["room"])
     assert index.search(State(), Query({"room": "<25"})).count == 2
+
+
+@pytest.mark.parametrize(
+    ("called", "said"),
+    [
+        ("furnished", "is furnished"),
+        ("pet friendly", "is pet friendly"),
+        ("is listed", "is listed"),
+        ("has parking", "has parking"),
+        ("cable", "has cable"),
+    ],
+)
+def test_a_flag_is_something_that_an_entity_is_or_has(tmp_path, called, said):
+    source = f"""{GUIDE}slot wifi is flag requestable called "{called}"
+if user request(slot) then inform(slot)"""
+    chat = agent_of(tmp_path, source).start()
+    chat.hear('inform(name = "Lotus")')
+    assert chat.hear("request(wifi)").text == f"Yes, Lotus {said}."
