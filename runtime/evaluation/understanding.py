@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from budwood.compiler.bot import Bot
 from budwood.compiler.program import NULL, STANDARD_INTENTS, Program, action_key
-from budwood.compiler.renaming import Renaming
 from budwood.dsl.values import fold
-from budwood.runtime.language.lessons import known_acts
+from budwood.runtime.language.lessons import Labels
 from budwood.runtime.language.parser import Parser
 from budwood.runtime.model.acts import Act
 from budwood.runtime.model.files import StrPath
@@ -52,13 +51,13 @@ def evaluate_utterances(
 ) -> UnderstandingReport:
     """Score the best hypothesis of each sentence: all of its acts, or those of `intents`."""
     utterances = read_utterances(path)
-    program, renaming = model.program, Renaming.into(model.program)
+    program, labels = model.program, Labels(model.program, model.table)
     parser = Parser(model.language, program, model.table)
     scored = program.intents.keys() & (program.intents if intents is None else intents)
     outcomes = []
     for utterance in utterances:
         best = parser.parse(utterance.text)[0]
-        expected = _comparable(known_acts(utterance.acts, program, renaming), scored)
+        expected = _comparable(labels.known(utterance.acts), scored)
         outcomes.append(
             Outcome(utterance.text, expected, _comparable(best.acts, scored), best.score)
         )
@@ -70,14 +69,14 @@ def evaluate_utterances(
         act_f1=_f1([(each.expected, each.heard) for each in outcomes]),
         calibration_error=_calibration_error(outcomes),
         confusions=_confusions(outcomes),
-        unknown_acts=_unknown(utterances, program, renaming),
+        unknown_acts=_unknown(utterances, program, labels),
     )
 
 
 def undeclared_labels(bot: Bot) -> dict[str, int]:
     """The acts in a bot's own utterances that it will not learn to hear, commonest first."""
     utterances = (each for path in bot.utterances for each in read_utterances(path))
-    return _unknown(utterances, bot.program, Renaming.into(bot.program))
+    return _unknown(utterances, bot.program, Labels(bot.program, bot.table))
 
 
 def _comparable(acts: Iterable[Act], scored: Collection[str]) -> frozenset[Act]:
@@ -127,14 +126,11 @@ def _named(acts: Iterable[Act]) -> str:
     return ", ".join(sorted({action_key(act.intent, act.slot) for act in acts})) or NULL
 
 
-def _unknown(
-    utterances: Iterable[Utterance], program: Program, renaming: Renaming
-) -> dict[str, int]:
+def _unknown(utterances: Iterable[Utterance], program: Program, labels: Labels) -> dict[str, int]:
     names = Counter(
         action_key(act.intent, act.slot)
         for utterance in utterances
         for act in utterance.acts
-        if act.intent != NULL
-        and not _comparable(known_acts([act], program, renaming), program.intents)
+        if act.intent != NULL and not _comparable(labels.known([act]), program.intents)
     )
     return dict(names.most_common())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from budwood.compiler.slot_types import SlotType, coerce
+from budwood.compiler.slot_types import SlotType
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.lexicon import Mention
 from budwood.runtime.language.phrasing import VALUE_INTENTS
@@ -139,9 +139,3 @@ def _likest(
     }
     best = max(likeness, key=likeness.__getitem__, default=None)
     return best if best and likeness[best] >= _ALIKE else None
-
-
-def stored_value(value: Value | None, slot_type: SlotType) -> Value | None:
-    """A labelled value in its stored form, or as it stands if it has none: "<50", "tomorrow"."""
-    typed = None if value is None or value == DONTCARE else coerce(value, slot_type)
-    return value if typed is None else typed

@@ -3,11 +3,20 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
-from budwood.compiler.program import NULL, STANDARD_INTENTS, Either, Fill, Phrase, Program, Slot
+from budwood.compiler.program import (
+    NULL,
+    STANDARD_INTENTS,
+    Either,
+    Fill,
+    Phrase,
+    Program,
+    Slot,
+    all_steps,
+)
 from budwood.compiler.table import Table
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.lexicon import column_values
@@ -54,6 +63,7 @@ class Author:
         slots = program.slots.values()
         self._given = [slot for slot in slots if slot.given and slot.type != "verbatim"]
         self._requestable = [slot for slot in slots if slot.requestable]
+        self._task_slots = _task_slots(program)
         self._values: dict[str, list[Value]] = {}
         self._open = set()
         for slot in slots:
@@ -137,6 +147,10 @@ class Author:
             said, naming = self._with_name(phrase) if is_named else (phrase, [])
             text, acts = self._phraser.expand(intent, said, self._value, rng)
             acts += naming
+            if number % 8 == 1 and (more := self._details(intent, acts)):
+                items = [self._phraser.item(act, rng) for act in more]
+                text = self._phraser.join([text, *items], rng, "stacks")
+                acts += more
             if number % 4 == 0:
                 yield Example(text, acts, lesson)
             elif number % 4 == 1 or not is_sparse:
@@ -146,6 +160,17 @@ class Author:
             elif keywords := self._keywords(intent, phrase):
                 heading = self._phraser.expand(intent, replace(phrase, parts=()), self._value, rng)
                 yield Example(self._among_others(keywords), heading[1], lesson)
+
+    def _details(self, intent: str, said: Sequence[Act]) -> list[Act]:
+        """Users ask for a task and give its values in one breath, whatever its phrases show."""
+        taken = self._task_slots.get(intent, set()).difference(act.slot for act in said)
+        # Nothing would show where a value that no list holds begins.
+        slots = [
+            slot
+            for slot in (self._given if taken else ())
+            if slot.name in taken and not (slot.type == "text" and slot.name in self._open)
+        ]
+        return self._acts("inform", self._some(slots)) if slots else []
 
     def _with_name(self, phrase: Phrase) -> tuple[Phrase, list[Act]]:
         """Among a phrase's optional values, users also name the entity that it is about."""
@@ -356,3 +381,15 @@ class Author:
             words[-1] = rng.choice(self._common)
         text = space.join(words)
         return text.title() if rng.random() < 0.4 else text
+
+
+def _task_slots(program: Program) -> dict[str, set[str]]:
+    """For each custom intent, the slots of the tasks that its rules start."""
+    slots: dict[str, set[str]] = {}
+    for rule in program.rules:
+        steps = (s for key in rule.then for s in all_steps(program.actions[key], program.actions))
+        taken = {name for step in steps for name in (*step.needs, *step.accepts)}
+        for fact in chain.from_iterable(rule.when if taken else ()):
+            if fact.kind == "user" and not fact.negated and fact.name not in STANDARD_INTENTS:
+                slots.setdefault(fact.name or "", set()).update(taken)
+    return slots

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from budwood.compiler.bot import Bot
-from budwood.compiler.program import Either, Fill, Phrase, Program
+from budwood.compiler.program import Either, Fill, Phrase, Program, Slot
 from budwood.compiler.renaming import Renaming
+from budwood.compiler.slot_types import stored_form
+from budwood.compiler.table import Table
 from budwood.dsl.values import DONTCARE, Value, fold
-from budwood.runtime.language.annotation import stored_value
 from budwood.runtime.language.examples import Example
+from budwood.runtime.language.lexicon import column_values
 from budwood.runtime.language.pack import Piece, load_pack
 from budwood.runtime.language.phrasing import VALUE_INTENTS
 from budwood.runtime.language.stored import Term
@@ -61,28 +63,47 @@ def named_values(program: Program) -> dict[str, list[Value]]:
 
 def labelled_examples(bot: Bot) -> list[Example]:
     """The bot's utterances, in its own names. What it does not declare is not to be understood."""
-    renaming = Renaming.into(bot.program)
+    labels = Labels(bot.program, bot.table)
     return [
         Example(utterance.text, acts, Utterance(utterance.text, acts))
         for path in bot.utterances
         for utterance in read_utterances(path)
-        for acts in [tuple(known_acts(utterance.acts, bot.program, renaming))]
+        for acts in [tuple(labels.known(utterance.acts))]
     ]
 
 
-def known_acts(
-    acts: Sequence[LabelledAct], program: Program, renaming: Renaming
-) -> Iterator[LabelledAct]:
-    for act in acts:
-        intent, name = renaming.intent(act.intent), act.slot and renaming.slot(act.slot)
-        slot = program.slots.get(name or "")
-        # The roles of values are always learned, so that "not X" is never taken for "X".
-        is_role = slot is not None and intent in (*VALUE_INTENTS, "request")
-        if (intent in program.intents or is_role) and (slot or name is None):
-            value = stored_value(act.value, slot.type) if slot else act.value
-            if isinstance(value, str):
-                value = program.synonyms.get(fold(value), value)
-            yield LabelledAct(intent, name, value, act.start, act.end)
+class Labels:
+    """Reads labelled acts as a bot means them."""
+
+    def __init__(self, program: Program, table: Table | None) -> None:
+        self._program, self._table = program, table
+        self._renaming = Renaming.into(program)
+        self._listed: dict[str, set[str]] = {}
+
+    def known(self, acts: Sequence[LabelledAct]) -> Iterator[LabelledAct]:
+        """Those that the bot declares, in its own names and with values in their stored form."""
+        program, renaming = self._program, self._renaming
+        for act in acts:
+            intent, name = renaming.intent(act.intent), act.slot and renaming.slot(act.slot)
+            slot = program.slots.get(name or "")
+            # The roles of values are always learned, so that "not X" is never taken for "X".
+            is_role = slot is not None and intent in (*VALUE_INTENTS, "request")
+            if (intent in program.intents or is_role) and (slot or name is None):
+                yield LabelledAct(intent, name, self._value(slot, act.value), act.start, act.end)
+
+    def _value(self, slot: Slot | None, given: Value | None) -> Value | None:
+        """One with no stored form, such as "tomorrow", stays as it is for the parser to read."""
+        if slot is None or given is None:
+            return given
+        synonyms = self._program.synonyms
+        stored = stored_form(given, slot.type, synonyms, lambda text: self._is_listed(slot, text))
+        return given if stored is None else stored
+
+    def _is_listed(self, slot: Slot, text: str) -> bool:
+        if slot.name not in self._listed:
+            cells = column_values(self._table, slot.name) if slot.informable else []
+            self._listed[slot.name] = {fold(str(value)) for value in slot.choices or cells}
+        return fold(text) in self._listed[slot.name]
 
 
 @dataclass(frozen=True)

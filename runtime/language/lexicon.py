@@ -97,7 +97,9 @@ class Lexicon:
         self._earlier = list(earlier)
         self._index = Index()
         self._spellings: set[str] = set()
-        self._surnames: dict[str, str] = {}  # to the key of the one value that ends so, or to ""
+        # A surname or a first name, to the key of the one value that has it, or to "".
+        self._short_names: dict[str, str] = {}
+        self._first_names: set[str] = set()
         self._correct = lru_cache(2048)(self._nearest)
         by_kind: defaultdict[str, list[int]] = defaultdict(list)
         self.listed: set[int] = set()  # the slots for which it has values
@@ -135,10 +137,13 @@ class Lexicon:
                 senses = tuple((slot, tokens.written(at, at + 1)) for slot in self._mail)
                 found.append(Mention(at, at + 1, "text", "listed", senses))
         if self.has_quantities:
+            suffixes = self._words.language.numerals.suffixes  # a listed "4K" is not 4,000
+            coded = [each[:2] for each in found if tokens.words[each.end - 1] in suffixes]
             # One of a type that no slot has is kept, so that "8 May" is not read as the number 8.
             found += [
                 Mention(start, end, kind, "listed", tuple((at, value) for at in self._typed[kind]))
                 for start, end, kind, value in quantities
+                if (start, end) not in coded
             ]
         return found
 
@@ -150,7 +155,7 @@ class Lexicon:
             if not self._is_chance(tokens, *match, asked)
         ]
         mended = list(map(self._correct, words))
-        if not any(mended) and self._surnames.keys().isdisjoint(words):
+        if not any(mended) and self._short_names.keys().isdisjoint(words):
             return found
         covered = {at for each in found for at in range(each.start, each.end)}
         mended = [None if at in covered else mend for at, mend in enumerate(mended)]
@@ -161,10 +166,28 @@ class Lexicon:
                     found.append(self._mention(start, end, key, max(sources)))
         return found + [
             self._mention(at, at + 1, whole, "misspelt")
-            for at, word in enumerate(words)
-            if (whole := self._surnames.get(word)) and at not in covered and not mended[at]
-            if self._words.is_name(word)
+            for at, mend in enumerate(mended)
+            if at not in covered and (whole := self._whole_name(tokens, at, mend, asked))
+            if not any(each.start <= at < each.end for each in found)
         ]
+
+    def _whole_name(
+        self, tokens: Tokens, at: int, mend: tuple[str, Source] | None, asked: int | None
+    ) -> str | None:
+        """The key of the value that this word is short for."""
+        written = tokens.written(at, at + 1)
+        is_owner = written.endswith(("'s", "’s"))
+        word = tokens.words[at][:-1] if is_owner else tokens.words[at]
+        whole = self._short_names.get(word)
+        if not whole or (mend and not is_owner) or not self._words.is_name(word):
+            return None
+        if word not in self._first_names or is_owner or asked in dict(self._index.senses[whole]):
+            return whole
+        # Names often open with a plain word, as "Pizza Express" does, so it must stand out.
+        stands_out = len(tokens.words) == 1 or not (
+            tokens.pause_before(at) or tokens.text.istitle()
+        )
+        return whole if stands_out and written.istitle() else None
 
     def has_word(self, word: str) -> bool:
         return word in self._spellings or self._correct(word) is not None
@@ -183,7 +206,10 @@ class Lexicon:
                 self._index.add(key[phrase.index(" ") :], (slot, value))
             lead, _, last = phrase.rpartition(" ")
             if lead and last.isalpha() and str(value).istitle():  # "Austen" for "Jane Austen"
-                self._surnames[last] = "" if last in self._surnames else key
+                self._short_names[last] = "" if last in self._short_names else key
+                if lead.isalpha():
+                    self._short_names[lead] = "" if lead in self._short_names else key
+                    self._first_names.add(lead)
 
     def _is_new(self, key: str, sense: Sense) -> bool:
         """What an earlier layer has is not new, though a rule may have only now named it."""

@@ -16,7 +16,7 @@ from budwood.dsl.strings import read_phrase
 from budwood.dsl.syntax import Choice, Name
 from budwood.dsl.values import quote
 from budwood.runtime.language.quantities import FIELDS, in_digits
-from budwood.runtime.language.stored import Language, Numerals
+from budwood.runtime.language.stored import Grammar, Language, Numerals
 from budwood.runtime.language.tokens import phrase_of, words_of
 
 Piece = str | Fill | Either
@@ -82,6 +82,7 @@ def load_language(code: str) -> Language:
     words, quantities = _read(code, "words"), _read(code, "quantities")
     numerals = Numerals(
         digits=quantities["numerals"],
+        suffixes=quantities.get("suffixes", {}),
         **{key: quantities[key] for key in ("multipliers", "links", "breaks", "clipped")},
     )
     meanings = {
@@ -120,6 +121,12 @@ def load_language(code: str) -> Language:
         bans=list(map(phrase_of, words["bans"])),
         questions=words["questions"].split(),
         mail=words["mail"],
+        grammar=Grammar(
+            **{
+                name: list(map(phrase_of, _expansions([_phrases(lines, {})])))
+                for name, lines in words.get("grammar", {}).items()
+            }
+        ),
     )
 
 

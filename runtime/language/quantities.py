@@ -96,9 +96,11 @@ def in_digits(words: Sequence[str], numerals: Numerals) -> Iterator[tuple[str, i
             word = str(numerals.digits[word])
         elif word in numerals.digits or word in numerals.multipliers:
             word, end = _numeral(words, at, numerals)
-        elif end < len(words) and numerals.multipliers.get(words[end], 0) > 10:
-            with suppress(ValueError, OverflowError):  # "2.5 million"
-                word, end = str(round(float(word) * numerals.multipliers[words[end]])), end + 1
+        elif word[-1].isdigit() and end < len(words):
+            scale = numerals.multipliers.get(words[end]) or numerals.suffixes.get(words[end], 0)
+            if scale > 10:
+                with suppress(ValueError, OverflowError):  # "2.5 million"
+                    word, end = str(round(float(word) * scale)), end + 1
         yield word, at, end
         at = end
 

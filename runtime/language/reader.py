@@ -6,8 +6,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from budwood.dsl.values import DONTCARE
 from budwood.runtime.language.answers import bare_answer, is_hedged, is_refused
 from budwood.runtime.language.features import hint_features
+from budwood.runtime.language.grammar import Settler
 from budwood.runtime.language.guessing import Guesser
 from budwood.runtime.language.lexicon import NAMED_KINDS, Mention
 from budwood.runtime.language.linear import Linear, Numbering, SentenceModel, Weights
@@ -51,6 +53,7 @@ class Reader:
         self._meaning = arrays.get("meaning")
         self._mention = Linear(models.mention_features, arrays["mention"])
         self._guesser = Guesser(models, arrays, self.words)
+        self._settler = Settler(language)
 
     def read(
         self,
@@ -74,8 +77,11 @@ class Reader:
         sets = self._label_sets(margins.tolist())
         topic = next((self._labels[at].intent for at in sets[0][0] if at in self._rivals), "")
         mentions = self._guesser.complete(tokens, mentions, hints, topic, slots, asked)
-        beam = mention_readings(tokens, mentions, self._mention, self.words, slots, asked)
+        settled = self._settler.roles(tokens, mentions, slots, topic)
+        beam = mention_readings(tokens, mentions, self._mention, self.words, slots, asked, settled)
         readings = self._combine(sets, beam)
+        if "deny" in settled.values():
+            readings = [(_without_waiver(heard), p) for heard, p in readings]
         likely = {each for numbers, _ in sets for at in numbers for each in self._heard[at]}
         if _NO in likely and self.words.count_negatives(tokens.words) == 1:
             readings = [(_without_stray_no(heard), p) for heard, p in readings]
@@ -167,6 +173,12 @@ def _without_stray_no(heard: tuple[Heard, ...]) -> tuple[Heard, ...]:
     """One "not" turns down either a value or the bot's question, and not both."""
     denies = any(each.label.intent == "deny" for each in heard)
     return tuple(each for each in heard if each != _NO) if denies else heard
+
+
+def _without_waiver(heard: tuple[Heard, ...]) -> tuple[Heard, ...]:
+    """If the "any day" of "any day but Friday" were kept, Friday would do."""
+    denied = {None, *(each.label.slot for each in heard if each.label.intent == "deny")}
+    return tuple(e for e in heard if e.label.value != DONTCARE or e.label.slot not in denied)
 
 
 def _with_answer(

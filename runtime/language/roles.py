@@ -1,11 +1,12 @@
 """What the mentions of a sentence are doing, and for which slots."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from math import exp
 
 from budwood.dsl.values import DONTCARE, Value
 from budwood.runtime.language.answers import core
 from budwood.runtime.language.features import mention_features
+from budwood.runtime.language.grammar import SAME
 from budwood.runtime.language.lexicon import Mention, Sense
 from budwood.runtime.language.linear import Linear
 from budwood.runtime.language.readings import BEAM, FLOOR, Heard, Reading, Slots
@@ -39,13 +40,18 @@ def mention_readings(
     words: Words,
     slots: Slots,
     asked: int | None,
+    settled: Mapping[int, str],
 ) -> list[Reading]:
-    """The likely ways in which all the mentions together may be meant, best first."""
+    """The likely ways in which all the mentions together may be meant, best first.
+
+    `settled` has the roles that are beyond doubt, by the start of their mentions.
+    """
     beam: list[Reading] = [((), 1.0)]
     if not any(mention.senses for mention in mentions):
         return beam
     answer = None if asked is None else core(tokens, words)
     named = {slot for each in mentions if each.kind == "called" for slot, _ in each.senses}
+    roles: dict[str, float] = {}
     for mention, row in zip(mentions, mention_features(tokens, mentions, words), strict=True):
         if not mention.senses:
             continue
@@ -53,7 +59,10 @@ def mention_readings(
         if mention[:2] == answer and mention.kind not in _CHOICES and asked in dict(mention.senses):
             margins[_COLUMN["none"]] = -_ASKED  # "just one", when asked how many
             margins[_COLUMN["inform"]] += 1
-        roles = _roles(tokens, mention, margins, slots)
+        if (role := settled.get(mention.start)) is None:
+            roles = _roles(tokens, mention, margins, slots)
+        elif role != SAME:
+            roles = {role: TRUST[mention.source]}
         if "confirm" in roles and _is_subject(mention, mentions, slots):
             roles["inform"] = roles.get("inform", 0.0) + roles.pop("confirm")
         senses = _candidates(tokens, mention, slots, asked, named)

@@ -62,6 +62,20 @@ class Numerals(Struct, frozen=True):
     links: list[str]
     breaks: list[str]
     clipped: bool
+    suffixes: dict[str, int] = {}  # multipliers that are nothing without digits before them
+
+
+class Grammar(Struct, frozen=True):
+    """The words that settle a value's role, whatever a classifier makes of it."""
+
+    exclusions: list[str] = []
+    rejections: list[str] = []
+    sweeping: list[str] = []
+    contrasts: list[str] = []
+    fillers: list[str] = []
+    alternatives: list[str] = []
+    inversions: list[str] = []
+    waivers: list[str] = []
 
 
 class Language(Struct, frozen=True):
@@ -86,6 +100,7 @@ class Language(Struct, frozen=True):
     refusals: list[str] = []
     bans: list[str] = []
     mail: list[str] = []
+    grammar: Grammar = msgspec.field(default_factory=Grammar)
 
     def is_mail(self, called: str) -> bool:
         """Whether a slot that is called this takes e-mail addresses."""

@@ -25,6 +25,21 @@ from budwood.runtime.model.acts import Act
         ("not thai", None, "deny(style=thai)"),
         ("I don't want anything expensive", None, "deny(price=expensive)"),
         ("not the north, the west", None, "deny(area=north) inform(area=west)"),
+        ("any area but the north", "area", "deny(area=north)"),
+        ("any day but friday", "day", "deny(day=2027-01-08)"),
+        ("anything except thai or rustic", "style", "deny(style=rustic) deny(style=thai)"),
+        ("cheap, apart from the west", None, "deny(area=west) inform(price=cheap)"),
+        ("neither thai nor rustic", None, "deny(style=rustic) deny(style=thai)"),
+        ("friday doesn't work", "day", "deny(day=2027-01-08)"),
+        ("any price but in the north", None, "inform(area=north) inform(price=dontcare)"),
+        ("thai or rustic", None, "inform(style=rustic) inform(style=thai)"),
+        ("does Harbour Lodge have wifi", None, "inform(name=Harbour Lodge) request(wifi)"),
+        ("is the Gull in the west", None, "inform(name=The Gull)"),
+        ("Otto", None, "inform(name=Otto Brandt)"),
+        ("what is otto's phone number", None, "inform(name=Otto Brandt) request(phone)"),
+        ("a cheap one by the harbour", None, "inform(price=cheap)"),
+        ("it doesn't need to have wifi", None, "inform(wifi=dontcare)"),
+        ("2k", "people", "inform(people=2000)"),
         ("no, the west", None, "inform(area=west) negate"),
         ("how about rustic", None, "inform(style=rustic) reqalts"),
         ("I don't mind", "area", "inform(area=dontcare)"),
@@ -178,3 +193,22 @@ def test_what_the_phraser_says_is_understood(hotel):
         assert all(texts)
         right = [set(hotel.parser.parse(text)[0].acts) == set(acts) for text in texts]
         assert sum(right) >= 21, [text for text, ok in zip(texts, right, strict=True) if not ok]
+
+
+def test_a_task_is_heard_with_values_that_its_phrases_lack(learner, tmp_path):
+    garage = learner(
+        tmp_path,
+        """
+slot service one of "tyres", "brakes"
+slot screen one of "4K", "HD"
+slot time is time
+slot cost is number
+intent inform, affirm, negate
+intent book: "I need an appointment"
+action fix needs service, time calls fix
+if user book then fix
+""",
+    )
+    heard = garage.best("I need an appointment for tyres at half past two")
+    assert heard == "book inform(service=tyres) inform(time=14:30)"
+    assert garage.best("4k") == "inform(screen=4K)"

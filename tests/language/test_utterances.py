@@ -8,8 +8,10 @@ import sys
 import numpy as np
 import pytest
 
+from budwood.compiler.build import compile_file
 from budwood.dsl.errors import BudwoodError
 from budwood.runtime.language.fitting import fit_parser
+from budwood.runtime.language.lessons import labelled_examples
 
 BOT = """domain music
 slot artist
@@ -122,3 +124,15 @@ def test_embeddings_catch_paraphrases_that_share_no_word(learner, tmp_path):
     assert vet.part.arrays["encoder"].dtype == np.uint8
     assert vet.best("our puppy seems unwell") == "sick"
     assert vet.best("what is the capital of Peru") == "null"
+
+
+def test_a_synonym_leaves_alone_a_label_that_is_a_cell(tmp_path):
+    (tmp_path / "rows.csv").write_text("name,area,team\nAda,centre,Downtown\n")
+    labels = [{"intent": "inform", "slot": slot, "value": "downtown"} for slot in ("area", "team")]
+    (tmp_path / "said.jsonl").write_text(json.dumps({"text": "downtown", "acts": labels}))
+    (tmp_path / "bot.dm").write_text(
+        'entities staff from "rows.csv" key name\nslot area informable\nslot team informable\n'
+        'synonym "centre": "downtown"\nintent inform\nutterances "said.jsonl"\n'
+    )
+    [example] = labelled_examples(compile_file(tmp_path / "bot.dm"))
+    assert [act.value for act in example.acts] == ["centre", "downtown"]
