@@ -1,7 +1,7 @@
 """Finding a bot's own words in a sentence: values, synonyms, and what its slots are called."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, repeat
 from typing import Literal, NamedTuple
@@ -128,7 +128,7 @@ class Lexicon:
             self._shelves[word[0], len(word)].append(word)
 
     def find(
-        self, tokens: Tokens, quantities: Iterable[Quantity], asked: int | None = None
+        self, tokens: Tokens, quantities: Sequence[Quantity], asked: int | None = None
     ) -> list[Mention]:
         """Every match, overlapping or not."""
         found = self._find_named(tokens, asked) if self._index.senses else []
@@ -136,7 +136,7 @@ class Lexicon:
             for at in filter(tokens.is_address, range(len(tokens.words))):
                 senses = tuple((slot, tokens.written(at, at + 1)) for slot in self._mail)
                 found.append(Mention(at, at + 1, "text", "listed", senses))
-        if self.has_quantities:
+        if self.has_quantities and quantities:
             suffixes = self._words.language.numerals.suffixes  # a listed "4K" is not 4,000
             coded = [each[:2] for each in found if tokens.words[each.end - 1] in suffixes]
             # One of a type that no slot has is kept, so that "8 May" is not read as the number 8.
@@ -167,7 +167,8 @@ class Lexicon:
         return found + [
             self._mention(at, at + 1, whole, "misspelt")
             for at, mend in enumerate(mended)
-            if at not in covered and (whole := self._whole_name(tokens, at, mend, asked))
+            if words[at] in self._short_names or (mend and mend[0] in self._short_names)
+            if (whole := self._whole_name(tokens, at, mend, asked))
             if not any(each.start <= at < each.end for each in found)
         ]
 
