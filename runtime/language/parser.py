@@ -25,6 +25,7 @@ from budwood.runtime.model.part import Part
 from budwood.runtime.model.utterances import LabelledAct
 
 _MOST_HYPOTHESES, _LEAST_SCORE = 5, 0.01
+_SURE = 0.9
 _NULL = Act(NULL)
 _ROLE_INTENTS = frozenset({"inform", "deny", "confirm", "request"})
 
@@ -210,11 +211,25 @@ def _ranked(readings: Sequence[Reading], stage: _Stage, asked: int | None) -> li
         first, before = pooled.get(key := frozenset(kept), (tuple(kept.values()), 0.0))
         pooled[key] = first, before + score
     ranked = sorted(pooled.values(), key=lambda reading: -reading[1])[:_MOST_HYPOTHESES]
+    if len(ranked) > 1 and ranked[0][1] >= _SURE:
+        ranked = _without_reversals(ranked)
     always = 1 if ranked[0][0] else 2  # `null` comes with the best other guess
     return [
         (heard, ceil(score * 9_990) / 10_000)
         for at, (heard, score) in enumerate(ranked)
         if score >= _LEAST_SCORE or (at < always and score)
+    ]
+
+
+def _without_reversals(ranked: list[Reading]) -> list[Reading]:
+    """A trace of belief in a value that was plainly turned down would let the bot ask about it."""
+    denied = {each.label[1:] for each in ranked[0][0] if each.label.intent == "deny"}
+    if not denied:
+        return ranked
+    return ranked[:1] + [
+        (heard, score)
+        for heard, score in ranked[1:]
+        if not any(each.label.intent == "inform" and each.label[1:] in denied for each in heard)
     ]
 
 

@@ -54,6 +54,8 @@ class Rambler:
         acts = self._draw(state, row)
         if self._rng.random() < 0.15:
             acts += [act for act in self._draw(state, row) if act not in acts]
+        elif acts[0].intent == "inform" and acts[0].slot and self._rng.random() < 0.15:
+            acts += self._exclusion(acts)
         return [act for act in acts if act.intent != NULL] or [Act(NULL)]
 
     def _draw(self, state: State, row: Row) -> list[Act]:
@@ -84,6 +86,15 @@ class Rambler:
         if lot < 0.15 or not isinstance(value, Value):
             value = self._rng.choice(self._world.values[slot])
         return Act("inform", slot, DONTCARE if lot > 0.85 else value)
+
+    def _exclusion(self, wishes: list[Act]) -> list[Act]:
+        """As in "physics, not maths" and "maths, but not in York"."""
+        world, rng = self._world, self._rng
+        slot = rng.choice([wishes[0].slot, rng.choice(world.searched or [None])])
+        if slot is None or "deny" not in world.intents:
+            return []
+        value = rng.choice(world.values[slot])
+        return [] if Act("inform", slot, value) in wishes else [Act("deny", slot, value)]
 
     def _follow(self, cue: _Cue) -> list[Act]:
         acts = []

@@ -212,3 +212,11 @@ if user book then fix
     heard = garage.best("I need an appointment for tyres at half past two")
     assert heard == "book inform(service=tyres) inform(time=14:30)"
     assert garage.best("4k") == "inform(screen=4K)"
+
+
+@pytest.mark.parametrize("wish", ["", "cheap but ", "thai, ", "one with wifi but ", "maybe "])
+def test_what_is_plainly_turned_down_is_not_also_a_guess(hotel, wish):
+    best, *others = hotel.parser.parse(f"{wish}not in the north")
+    assert Act("deny", "area", "north") in best.acts
+    guesses = [act for each in others for act in each.acts]
+    assert best.score < 0.9 or Act("inform", "area", "north") not in guesses

@@ -64,6 +64,10 @@ def desk(budwood, tmp_path_factory):
         (['inform(food = "thai"), inform(area = "north")', "thankyou"], "reqmore"),
         (['inform(food = "thai"), inform(area = "north")', "thankyou", "negate"], "bye"),
         (['inform(food = "thai"), inform(area = "north")', *["request(phone)"] * 40, "bye"], "bye"),
+        (
+            ['inform(food = "italian"), inform(area = "north")', f'{THAI}, deny(food = "italian")'],
+            "offer",
+        ),
         ([heard((0.45, "inform", "food", "thai"))], "confirm(food)"),
     ],
 )
