@@ -1,10 +1,8 @@
 """`budwood lsp`."""
 
-from importlib.util import find_spec
-
 import click
 
-from budwood.dsl.errors import BudwoodError
+from budwood.dsl.errors import needs_extra
 
 
 @click.command("lsp")
@@ -18,8 +16,7 @@ def command() -> None:
       command = "budwood"
       args = ["lsp"]
     """
-    if find_spec("pygls") is None:
-        raise BudwoodError("the language server needs an extra: pip install 'budwood[lsp]'")
-    from budwood.cli.language_server.server import serve
+    with needs_extra("lsp"):
+        from budwood.cli.language_server.server import serve
 
     serve()

@@ -110,8 +110,8 @@ def command(
     Example:
       budwood serve v2.bud --log live.jsonl --calls bookings:CALLS
     """
+    from budwood.dsl.errors import needs_extra
     from budwood.runtime.serving import Service, StoreDown, open_store
-    from budwood.runtime.serving.extras import needs_extra
 
     with needs_extra("serve"):
         from budwood.runtime.serving.access import Access

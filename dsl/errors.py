@@ -1,5 +1,7 @@
 """The base of every error that Budwood raises for its user's mistake."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
@@ -19,3 +21,14 @@ class InputError(BudwoodError):
     def __str__(self) -> str:
         place = self.path if self.line is None else f"{self.path}:{self.line}"
         return f"{place}: {self.cause}"
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the import of something that only an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise BudwoodError(
+            f"this needs {error.name}: in Budwood's folder, run pip install '.[{extra}]'"
+        ) from error

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from budwood.dsl.errors import BudwoodError, InputError
+from budwood.dsl.errors import InputError, needs_extra
 from budwood.runtime.evaluation.curves import WINDOW, Curve, moving_success
 from budwood.runtime.model.files import StrPath, write_whole
 
@@ -30,12 +30,8 @@ def blank_figure(path: StrPath) -> "Figure":
     """Raises for whatever would stop a plot, so call it before a long run too."""
     if Path(path).suffix[1:].lower() not in _FORMATS:
         raise InputError(path, f"a plot's name ends in .{', .'.join(_FORMATS)}")
-    try:
+    with needs_extra("plots"):
         from matplotlib.figure import Figure
-    except ModuleNotFoundError as error:
-        raise BudwoodError(
-            "plots need matplotlib: in Budwood's folder, run pip install '.[plots]'"
-        ) from error
     return Figure(figsize=(10, 3.8), dpi=80, layout="constrained")
 
 

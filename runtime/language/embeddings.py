@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from budwood.dsl.errors import BudwoodError, InputError
+from budwood.dsl.errors import BudwoodError, InputError, needs_extra
 
 ENCODER_FILES = {
     "encoder": (
@@ -19,16 +19,13 @@ ENCODER_FILES = {
     "tokenizer": ("tokenizer.json",),
 }
 _LONGEST = 128  # word pieces
-_MISSING = "sentence embeddings need an extra: pip install 'budwood[embeddings]'"
 
 
 class Encoder:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        try:
+        with needs_extra("embeddings"):
             import onnxruntime
             from tokenizers import Tokenizer, Truncation
-        except ImportError as error:
-            raise BudwoodError(_MISSING) from error
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
@@ -72,10 +69,8 @@ def fetch_encoder(source: str) -> dict[str, NDArray[np.uint8]]:
 
 
 def _download(name: str) -> Path:
-    try:
+    with needs_extra("embeddings"):
         from huggingface_hub import hf_hub_download
-    except ImportError as error:
-        raise BudwoodError(_MISSING) from error
     try:
         paths = [Path(hf_hub_download(name, choices[0])) for choices in ENCODER_FILES.values()]
     except (OSError, ValueError) as error:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from budwood.compiler.bot import Bot
 from budwood.compiler.build import compile_file
 from budwood.compiler.layout import action_names, feature_names
-from budwood.dsl.errors import BudwoodError
+from budwood.dsl.errors import BudwoodError, needs_extra
 from budwood.runtime.model.encoding import Encoding, Floats, Mask
 from budwood.runtime.model.files import StrPath
 from budwood.runtime.simulation.dialogue import Dialogue
@@ -16,10 +16,8 @@ from budwood.runtime.simulation.habits import ORDINARY, Profile
 from budwood.runtime.simulation.rewards import PYDIAL, Rewards
 from budwood.runtime.simulation.simulator import DEFAULT_ERROR_RATE, Simulator
 
-try:
+with needs_extra("gym"):
     import gymnasium
-except ImportError as error:
-    raise ImportError("the environment needs Gymnasium: pip install 'budwood[gym]'") from error
 
 _MOST_TRIES = 1000
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
 
-from budwood.dsl.errors import BudwoodError
+from budwood.dsl.errors import BudwoodError, needs_extra
 from budwood.runtime.learning.companion.runs import Result, Run, play
 from budwood.runtime.model.progress import Progress, no_progress
 
@@ -41,12 +41,8 @@ def processes(most: int) -> Executor:
 @contextmanager
 def dask_cluster(address: str) -> Iterator[Executor]:
     """The scheduler at an address such as tcp://HOST:8786. Its workers need Budwood installed."""
-    try:
+    with needs_extra("dask"):
         from distributed import Client
-    except ModuleNotFoundError as error:
-        raise BudwoodError(
-            "a cluster needs Dask: in Budwood's folder, run pip install '.[dask]'"
-        ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

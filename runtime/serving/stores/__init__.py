@@ -1,7 +1,6 @@
 """Where conversations are kept between turns."""
 
-from budwood.dsl.errors import BudwoodError
-from budwood.runtime.serving.extras import needs_extra
+from budwood.dsl.errors import BudwoodError, needs_extra
 from budwood.runtime.serving.stores.base import (
     DEFAULT_TTL,
     Conflict,

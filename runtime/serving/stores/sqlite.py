@@ -64,7 +64,10 @@ class SQLiteStore(Store):
             if not self._path.exists():
                 os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
             self._database = sqlite3.connect(
-                self._path, _LOCK_WAIT_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False
+                self._path,
+                timeout=_LOCK_WAIT_SECONDS,
+                isolation_level="IMMEDIATE",
+                check_same_thread=False,
             )
             self._set_up()
         except (OSError, sqlite3.Error) as error:
