@@ -23,6 +23,7 @@ Advise = Callable[[State, Turn], str | None]
 
 # The shares of detours of each kind.
 _RIVAL, _SECOND_NEW_ACT, _SECOND_OLD_ACT, _SECOND_DETOUR = 0.25, 0.15, 0.2, 0.25
+_GOING_ON = 0.5
 _TURNS_AFTER = 3
 _LONGEST_TASK = 8
 _SAMPLES: dict[str, tuple[Value, ...]] = {
@@ -87,9 +88,10 @@ class Splicer:
             acts += self._acts(rng.choice(others), state)
         elif rng.random() < _SECOND_OLD_ACT:
             acts = rng.sample([*acts, *step.turn.acts], k=len(acts) + len(step.turn.acts))
-            # What was really said has now been answered, so the log goes on from its next turn.
-            detour = self._detour(state, acts)
-            return Lesson(prefix, detour + self._follow(state, _logs(steps, at + 1)))
+            # What was really said has now been answered. Some users go on, and some say it again.
+            if rng.random() < _GOING_ON:
+                detour = self._detour(state, acts)
+                return Lesson(prefix, detour + self._follow(state, _logs(steps, at + 1)))
         detour = self._detour(state, acts)
         if insist and not detour[0].turn.fired:
             return None
