@@ -11,6 +11,7 @@ import click
 from budwood.cli import calls as calls_option
 from budwood.cli import options
 from budwood.cli.terminal import say
+from budwood.dsl.errors import needs_extra
 
 if TYPE_CHECKING:
     from budwood.runtime.learning.companion.scheme import When
@@ -110,7 +111,6 @@ def command(
     Example:
       budwood serve v2.bud --log live.jsonl --calls bookings:CALLS
     """
-    from budwood.dsl.errors import needs_extra
     from budwood.runtime.serving import Service, StoreDown, open_store
 
     with needs_extra("serve"):

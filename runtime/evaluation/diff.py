@@ -208,7 +208,7 @@ class _Comparison:
             )
             if not touched:
                 yield "rows" if fresh_rows else "untouched", changed
-            elif new.turn.fired or (self._touch.is_in_new_task(new)):
+            elif new.turn.fired or self._touch.is_in_new_task(new):
                 yield "rule", changed
             else:
                 yield "touched", changed

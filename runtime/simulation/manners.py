@@ -9,7 +9,7 @@ from budwood.runtime.dialogue.state import QUESTIONS, State, Turn
 
 CERTAIN = 0.9  # a score or a belief that is not to be questioned
 _LIKELY = 0.8
-_PLAUSIBLE = 0.1
+PLAUSIBLE = 0.1
 _FEW_MATCHES = 4
 
 
@@ -62,7 +62,7 @@ class Manners:
         if advised.startswith("inform(") or state.streaks.get("user.bye", 0) > 1:
             return set()
         for rival in turn.hypotheses[1:]:
-            for act in rival.acts if rival.score >= _PLAUSIBLE else ():
+            for act in rival.acts if rival.score >= PLAUSIBLE else ():
                 if act.intent in ("request", "confirm"):
                     actions.add(action_key("inform", act.slot))
                 elif act.intent == "inform" and act.slot in self._searched:
@@ -89,9 +89,9 @@ class Manners:
 
     def _doubts(self, state: State, slot: str) -> set[str]:
         belief = state.beliefs.get(slot)
-        if not belief or not _PLAUSIBLE <= belief[0][1] < CERTAIN:
+        if not belief or not PLAUSIBLE <= belief[0][1] < CERTAIN:
             return set()
-        has_rival = len(belief) > 1 and belief[1][1] >= _PLAUSIBLE
+        has_rival = len(belief) > 1 and belief[1][1] >= PLAUSIBLE
         return {action_key(name, slot) for name in ("confirm", "select")[: 1 + has_rival]}
 
 

@@ -6,9 +6,7 @@ then it even pays. So it is free in how to search and what to doubt, and the res
 
 from budwood.compiler.program import Program, action_key
 from budwood.runtime.dialogue.state import Turn
-from budwood.runtime.simulation.manners import CERTAIN, Manners
-
-_PLAUSIBLE = 0.1
+from budwood.runtime.simulation.manners import CERTAIN, PLAUSIBLE, Manners
 
 
 class Tact:
@@ -21,7 +19,7 @@ class Tact:
             action_key("inform", act.slot)
             for hypothesis in turn.hypotheses
             for act in hypothesis.acts
-            if act.intent in ("request", "confirm") and hypothesis.score >= _PLAUSIBLE
+            if act.intent in ("request", "confirm") and hypothesis.score >= PLAUSIBLE
         }
         # Hanging up cannot be undone, so it needs the teacher's word or the user's.
         answers |= turn.allowed & {"bye"} if "user.bye" in turn.heard else set()
